@@ -1,0 +1,128 @@
+use std::borrow::Cow;
+
+use super::{Affine, BBox, Rect, Size, Span, span};
+use crate::{Error, Result};
+
+/// The corners of a closed shape, as `[x, y]` in pixels.
+pub type Polygon = Vec<[f32; 2]>;
+
+/// The pixels of one object.
+///
+/// Polygons stay polygons under flips, turns and resizing, and become pixels only once something
+/// cuts them. A pixel belongs to a polygon when its centre does.
+///
+/// ```
+/// let mask = bgmix::Mask::from_polygons(vec![vec![[1.0, 0.0], [3.0, 0.0], [3.0, 1.0], [1.0, 1.0]]])?;
+/// assert_eq!(mask.to_bitmap([3, 2]), [0, 1, 1, 0, 0, 0]);
+/// # Ok::<(), bgmix::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mask(Shape);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Shape {
+    Polygons(Vec<Polygon>),
+    Spans(Vec<Span>),
+}
+
+impl Mask {
+    /// The union of polygons, each with three or more finite corners.
+    pub fn from_polygons(polygons: Vec<Polygon>) -> Result<Self> {
+        if let Some(short) = polygons.iter().find(|polygon| polygon.len() < 3) {
+            return Err(Error::invalid(format_args!("polygon {short:?}"), "it has fewer than three corners"));
+        }
+        if let Some(corner) = polygons.iter().flatten().find(|corner| !corner.iter().all(|value| value.is_finite())) {
+            return Err(Error::invalid(format_args!("polygon corner {corner:?}"), "it is not finite"));
+        }
+        Ok(Self(Shape::Polygons(polygons)))
+    }
+
+    /// From one byte per pixel of the image, row by row; anything but 0 is inside.
+    pub fn from_bitmap(bitmap: &[u8], [width, height]: Size) -> Result<Self> {
+        let whole = Rect::whole([width, height]);
+        if bitmap.len() as u64 != whole.area() {
+            return Err(Error::invalid("mask", format!("{} bytes are not {width}×{height} pixels", bitmap.len())));
+        }
+        Ok(Self::from_spans(span::select(whole, |x, y| bitmap[y as usize * width as usize + x as usize] != 0)))
+    }
+
+    pub(crate) fn from_spans(spans: Vec<Span>) -> Self {
+        Self(Shape::Spans(spans))
+    }
+
+    /// The polygons, unless the mask is held as pixels.
+    pub fn polygons(&self) -> Option<&[Polygon]> {
+        match &self.0 {
+            Shape::Polygons(polygons) => Some(polygons),
+            Shape::Spans(_) => None,
+        }
+    }
+
+    /// One byte per pixel of an image of this size, row by row: 1 inside, 0 outside.
+    pub fn to_bitmap(&self, size: Size) -> Vec<u8> {
+        span::bitmap(&self.spans(size), Rect::whole(size))
+    }
+
+    /// The number of the mask's pixels in an image of this size.
+    pub fn area(&self, size: Size) -> u64 {
+        span::area(&self.spans(size))
+    }
+
+    /// The tight box, unless the mask is empty.
+    pub fn bounds(&self) -> Option<BBox> {
+        match &self.0 {
+            Shape::Polygons(polygons) => BBox::around(polygons.iter().flatten().copied()),
+            Shape::Spans(spans) => span::bounds(spans).map(BBox::from),
+        }
+    }
+
+    /// One polygon with the same pixels in an image of this size. Separate parts and holes are
+    /// joined by bridges of no width.
+    pub fn outline(&self, size: Size) -> Polygon {
+        if let Some([only]) = self.polygons() {
+            return only.clone();
+        }
+        let paths = span::borders(&self.spans(size));
+        let Some((first, others)) = paths.split_first() else { return Polygon::new() };
+        let mut outline = first.clone();
+        for path in others {
+            outline.push(first[0]);
+            outline.extend(path);
+            outline.push(path[0]);
+        }
+        outline
+    }
+
+    pub(crate) fn spans(&self, size: Size) -> Cow<'_, [Span]> {
+        match &self.0 {
+            Shape::Polygons(polygons) => {
+                span::union(polygons.iter().flat_map(|polygon| span::fill(polygon, size)).collect()).into()
+            }
+            Shape::Spans(spans) if span::bounds(spans).is_none_or(|rect| rect.fits(size)) => spans.into(),
+            Shape::Spans(spans) => span::shift(spans, [0, 0], size).into(),
+        }
+    }
+
+    /// The mask under `map`, in an image of this size. Pixels are resampled by nearest neighbour.
+    pub(crate) fn mapped(&self, map: Affine, size: Size) -> Self {
+        Self(match &self.0 {
+            Shape::Polygons(polygons) => Shape::Polygons(
+                polygons.iter().map(|polygon| polygon.iter().map(|&corner| map.point(corner)).collect()).collect(),
+            ),
+            Shape::Spans(spans) => Shape::Spans(resample(spans, map, size).unwrap_or_default()),
+        })
+    }
+}
+
+fn resample(spans: &[Span], map: Affine, size: Size) -> Option<Vec<Span>> {
+    let from = span::bounds(spans)?;
+    let to = map.bbox(from.into()).pixels(size)?;
+    let bitmap = span::bitmap(spans, from);
+    let back = map.inverse().then(Affine::translate(-f64::from(from.x), -f64::from(from.y)));
+    Some(span::select(to, |x, y| {
+        let [u, v] = back.point([x as f32 + 0.5, y as f32 + 0.5]);
+        (0.0..from.width as f32).contains(&u)
+            && (0.0..from.height as f32).contains(&v)
+            && bitmap[v as usize * from.width as usize + u as usize] != 0
+    }))
+}

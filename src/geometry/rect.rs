@@ -1,0 +1,83 @@
+use serde::{Deserialize, Serialize};
+
+use super::Size;
+
+/// A rectangle of whole pixels. It serialises as `[x, y, width, height]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "[u32; 4]", into = "[u32; 4]")]
+pub struct Rect {
+    /// The first column.
+    pub x: u32,
+    /// The first row.
+    pub y: u32,
+    /// The number of columns.
+    pub width: u32,
+    /// The number of rows.
+    pub height: u32,
+}
+
+impl Rect {
+    /// The rectangle whose top left pixel is `(x, y)`.
+    pub const fn new(x: u32, y: u32, width: u32, height: u32) -> Self {
+        Self { x, y, width, height }
+    }
+
+    /// All of an image.
+    pub const fn whole([width, height]: Size) -> Self {
+        Self::new(0, 0, width, height)
+    }
+
+    /// The pixels between two corners, unless there are none.
+    pub(crate) fn between(left: u32, top: u32, right: u32, bottom: u32) -> Option<Self> {
+        (left < right && top < bottom).then(|| Self::new(left, top, right - left, bottom - top))
+    }
+
+    /// The column after the last.
+    pub const fn right(self) -> u32 {
+        self.x.saturating_add(self.width)
+    }
+
+    /// The row after the last.
+    pub const fn bottom(self) -> u32 {
+        self.y.saturating_add(self.height)
+    }
+
+    /// The width and height.
+    pub const fn size(self) -> Size {
+        [self.width, self.height]
+    }
+
+    /// The number of pixels.
+    pub const fn area(self) -> u64 {
+        self.width as u64 * self.height as u64
+    }
+
+    /// The pixels in both, unless there are none.
+    pub fn intersection(self, other: Self) -> Option<Self> {
+        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
+        Self::between(self.x.max(other.x), self.y.max(other.y), right, bottom)
+    }
+
+    /// Whether the rectangle lies wholly inside an image of this size.
+    pub const fn fits(self, [width, height]: Size) -> bool {
+        self.x as u64 + self.width as u64 <= width as u64 && self.y as u64 + self.height as u64 <= height as u64
+    }
+}
+
+impl From<[u32; 4]> for Rect {
+    fn from([x, y, width, height]: [u32; 4]) -> Self {
+        Self { x, y, width, height }
+    }
+}
+
+impl From<Rect> for [u32; 4] {
+    fn from(rect: Rect) -> Self {
+        [rect.x, rect.y, rect.width, rect.height]
+    }
+}
+
+impl std::fmt::Display for Rect {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:?}", <[u32; 4]>::from(*self))
+    }
+}

@@ -1,0 +1,159 @@
+//! Blending one rectangle of pixels into another, in place.
+
+use fearless_simd::{dispatch, prelude::*};
+use serde::{Deserialize, Serialize};
+
+use super::arithmetic::Arithmetic;
+use crate::geometry::Rect;
+use crate::pixels::{Canvas, Depth, PixelFormat, View};
+
+/// The size of the widest vector.
+pub(super) const WIDEST: usize = 64;
+
+/// How a patch combines with the pixels under it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Blend {
+    /// The paper's mixup: `α·patch + (1 − α)·image`.
+    #[default]
+    Alpha,
+    /// Attenuation by the Beer–Lambert law: `image · (1 − α + α·patch)`, with white as 1.
+    /// It never brightens, and a blank patch changes nothing.
+    Transmit,
+}
+
+/// A blend with its parameters. Alpha channels are left alone.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mix {
+    pub blend: Blend,
+    pub alpha: f32,
+    pub white: f32,
+}
+
+enum Patch<'a> {
+    /// A part of the canvas itself, read as it stood before the blend.
+    Own(Rect),
+    Other(View<'a>),
+}
+
+impl Mix {
+    /// Blends one part of the canvas into another, which it may overlap.
+    pub fn within(self, canvas: Canvas<'_>, from: Rect, to: Rect) {
+        self.run(canvas, Patch::Own(from), to);
+    }
+
+    /// Blends a patch of the size of `to` and the canvas's pixel type.
+    pub fn from(self, canvas: Canvas<'_>, patch: View<'_>, to: Rect) {
+        self.run(canvas, Patch::Other(patch), to);
+    }
+
+    fn run(self, canvas: Canvas<'_>, patch: Patch<'_>, to: Rect) {
+        if self.alpha == 0.0 || to.area() == 0 {
+            return;
+        }
+        match canvas.view().format().depth() {
+            Depth::U8 => dispatch!(super::level(), simd => self.run_as::<_, u8>(simd, canvas, patch, to)),
+            Depth::U16 => dispatch!(super::level(), simd => self.run_as::<_, u16>(simd, canvas, patch, to)),
+            Depth::F32 => dispatch!(super::level(), simd => self.run_as::<_, f32>(simd, canvas, patch, to)),
+        }
+    }
+
+    #[inline(always)]
+    fn run_as<S: Simd, T: Arithmetic>(self, simd: S, canvas: Canvas<'_>, patch: Patch<'_>, to: Rect) {
+        match self.blend {
+            Blend::Alpha => {
+                let weights = T::uniform(simd, self.alpha);
+                mix_rect(
+                    simd,
+                    canvas,
+                    patch,
+                    to,
+                    #[inline(always)]
+                    |image, patch| T::lerp(simd, image, patch, weights),
+                );
+            }
+            Blend::Transmit => mix_rect(simd, canvas, patch, to, T::transmit(simd, self.alpha, self.white)),
+        }
+    }
+}
+
+#[inline(always)]
+fn mix_rect<S: Simd>(
+    simd: S,
+    mut canvas: Canvas<'_>,
+    patch: Patch<'_>,
+    to: Rect,
+    formula: impl Fn(S::u8s, S::u8s) -> S::u8s,
+) {
+    let format = canvas.view().format();
+    let alpha_bytes = S::u8s::from_slice(simd, &alpha_bytes(format)[..S::u8s::LEN]);
+    // Where the rectangles overlap, take the rows in the order that reads each before writing it.
+    let upwards = matches!(patch, Patch::Own(from) if from.y < to.y && from.intersection(to).is_some());
+    let mut saved_row = Vec::new();
+    for step in 0..to.height {
+        let dy = if upwards { to.height - 1 - step } else { step };
+        let (row, patch_row) = match patch {
+            Patch::Own(from) if from.y != to.y => canvas.run_pair([to.x, to.y + dy], [from.x, from.y + dy], to.width),
+            Patch::Own(from) => {
+                canvas.view().crop(from).row(dy).clone_into(&mut saved_row);
+                (canvas.run_mut(to.x, to.y + dy, to.width), &saved_row[..])
+            }
+            Patch::Other(view) => (canvas.run_mut(to.x, to.y + dy, to.width), view.row(dy)),
+        };
+        if format.has_alpha() {
+            mix_row(
+                simd,
+                row,
+                patch_row,
+                #[inline(always)]
+                |image, patch| (image & alpha_bytes) | (formula(image, patch) & !alpha_bytes),
+            );
+        } else {
+            mix_row(
+                simd,
+                row,
+                patch_row,
+                #[inline(always)]
+                |image, patch| formula(image, patch),
+            );
+        }
+    }
+}
+
+/// All ones in the bytes of alpha channels. Such pixels have 2 to 16 bytes, and so tile a vector.
+#[inline(always)]
+fn alpha_bytes(format: PixelFormat) -> [u8; WIDEST] {
+    let (in_pixel, first) = (format.bytes() as u8 - 1, (format.colors() * format.depth().bytes()) as u8);
+    std::array::from_fn(|byte| if byte as u8 & in_pixel >= first { 0xff } else { 0 })
+}
+
+#[inline(always)]
+fn mix_row<S: Simd>(simd: S, row: &mut [u8], patch: &[u8], formula: impl Fn(S::u8s, S::u8s) -> S::u8s) {
+    let lanes = S::u8s::LEN;
+    let Some(last) = row.len().checked_sub(lanes) else {
+        let mixed = formula(load_short(simd, row), load_short(simd, patch));
+        return row.copy_from_slice(&mixed.as_slice()[..row.len()]);
+    };
+    // The last vector overlaps the one before it, so it is mixed before any is written.
+    let tail = formula(S::u8s::from_slice(simd, &row[last..]), S::u8s::from_slice(simd, &patch[last..]));
+    for (out, patch) in row.chunks_exact_mut(lanes).zip(patch.chunks_exact(lanes)) {
+        formula(S::u8s::from_slice(simd, out), S::u8s::from_slice(simd, patch)).store_slice(out);
+    }
+    tail.store_slice(&mut row[last..]);
+}
+
+#[inline(always)]
+fn load_short<S: Simd>(simd: S, bytes: &[u8]) -> S::u8s {
+    let mut vector = S::u8s::splat(simd, 0);
+    vector.as_mut_slice()[..bytes.len()].copy_from_slice(bytes);
+    vector
+}
+
+/// Replaces the colours of `to` with a patch of that size, and leaves alpha alone.
+pub(crate) fn copy(mut canvas: Canvas<'_>, patch: View<'_>, to: Rect) {
+    if patch.format().has_alpha() {
+        Mix { blend: Blend::Alpha, alpha: 1.0, white: 1.0 }.from(canvas, patch, to);
+    } else {
+        (0..to.height).for_each(|dy| canvas.run_mut(to.x, to.y + dy, to.width).copy_from_slice(patch.row(dy)));
+    }
+}

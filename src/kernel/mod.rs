@@ -1,0 +1,20 @@
+//! The pixel loops. Each has one source, compiled for every SIMD level and chosen at run time.
+//!
+//! Everything between a `dispatch!` and its vector operations must be `#[inline(always)]`, or it
+//! is silently compiled without the level's instructions.
+
+mod arithmetic;
+mod blend;
+mod gather;
+mod level;
+mod project;
+mod remap;
+mod turn;
+
+pub use blend::Blend;
+pub(crate) use blend::{Mix, copy};
+pub use level::SimdLevel;
+pub(crate) use level::level;
+pub(crate) use project::{Fusion, project};
+pub(crate) use remap::{Remap, RowOrder};
+pub(crate) use turn::quarter_turn;

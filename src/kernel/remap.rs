@@ -1,0 +1,187 @@
+//! Flips, crops and one bilinear resize as a single pass.
+//!
+//! Each of them only changes which input rows and columns an output pixel reads, so they compose
+//! without touching pixels, and give the same bytes as one pass each would.
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::arithmetic::Arithmetic;
+use super::gather::{Gather, Pick, SLACK, vector};
+use crate::geometry::{Rect, Size};
+use crate::pixels::{Depth, View};
+
+/// One output row or column, as a mix of two in the input.
+#[derive(Clone, Copy, Debug)]
+struct Tap {
+    near: u32,
+    far: u32,
+    weight: f32,
+}
+
+/// How the values of an output row are arranged.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RowOrder<'a> {
+    /// The input channel of each output channel.
+    pub channels: &'a [usize],
+    /// One channel after another, rather than one pixel after another.
+    pub planar: bool,
+}
+
+impl RowOrder<'_> {
+    pub fn unchanged(channels: usize) -> RowOrder<'static> {
+        RowOrder { channels: &[0, 1, 2, 3][..channels], planar: false }
+    }
+
+    pub fn planes(self) -> usize {
+        if self.planar { self.channels.len() } else { 1 }
+    }
+
+    /// The input channels of each plane.
+    fn by_plane(&self) -> impl Iterator<Item = &[usize]> {
+        self.channels.chunks(self.channels.len() / self.planes())
+    }
+
+    /// A row in this order, of `width` copies of one input pixel.
+    pub fn arrange(self, pixel: &[u8], depth: Depth, width: u32) -> Vec<u8> {
+        let value = |&channel: &usize| &pixel[channel * depth.bytes()..][..depth.bytes()];
+        self.by_plane()
+            .map(|plane| plane.iter().map(value).collect::<Vec<_>>().concat().repeat(width as usize))
+            .collect::<Vec<_>>()
+            .concat()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Remap {
+    /// Columns, then rows.
+    axes: [Vec<Tap>; 2],
+    resized: bool,
+}
+
+impl Remap {
+    pub fn identity(size: Size) -> Self {
+        Self {
+            axes: size.map(|side| (0..side).map(|near| Tap { near, far: near, weight: 0.0 }).collect()),
+            resized: false,
+        }
+    }
+
+    pub fn size(&self) -> Size {
+        [0, 1].map(|axis| self.axes[axis].len() as u32)
+    }
+
+    /// Whether pixels are mixed already, so that another resize needs a pass of its own.
+    pub fn is_resized(&self) -> bool {
+        self.resized
+    }
+
+    pub fn mirror(&mut self, axis: usize) {
+        self.axes[axis].reverse();
+    }
+
+    pub fn crop(&mut self, rect: Rect) {
+        for (taps, (start, end)) in self.axes.iter_mut().zip([(rect.x, rect.right()), (rect.y, rect.bottom())]) {
+            taps.truncate(end as usize);
+            taps.drain(..start as usize);
+        }
+    }
+
+    /// Bilinear between pixel centres and without antialiasing, as OpenCV's `INTER_LINEAR`.
+    pub fn resize(&mut self, size: Size) {
+        for (taps, side) in self.axes.iter_mut().zip(size) {
+            let (ratio, last) = (taps.len() as f64 / f64::from(side), (taps.len() - 1) as f64);
+            let tap = |index: u32| {
+                let at = ((f64::from(index) + 0.5) * ratio - 0.5).clamp(0.0, last);
+                let weight = at - f64::from(at as u32);
+                Tap {
+                    near: taps[at as usize].near,
+                    far: taps[at as usize + usize::from(weight > 0.0)].near,
+                    weight: weight as f32,
+                }
+            };
+            *taps = (0..side).map(tap).collect();
+        }
+        self.resized = true;
+    }
+
+    /// Computes the output, and hands each row to `sink` with its number.
+    pub fn rows(&self, input: View<'_>, order: RowOrder<'_>, sink: &mut dyn FnMut(u32, &[u8])) {
+        let columns = self.axes[0].iter().flat_map(|tap| [tap.near, tap.far]);
+        let (Some(left), Some(right)) = (columns.clone().min(), columns.max()) else { return };
+        let input = input.crop(Rect::new(left, 0, right + 1 - left, input.size()[1]));
+        let in_order = !order.planar && order.channels == RowOrder::unchanged(input.format().channels()).channels;
+        let picks = if in_order && self.axes[0].iter().zip(left..).all(|(tap, x)| tap.near == x && tap.far == x) {
+            None
+        } else {
+            Some(self.picks(input, left, order))
+        };
+        let picks = picks.as_deref();
+        match input.format().depth() {
+            Depth::U8 => dispatch!(super::level(), simd => self.rows_as::<_, u8>(simd, input, picks, sink)),
+            Depth::U16 => dispatch!(super::level(), simd => self.rows_as::<_, u16>(simd, input, picks, sink)),
+            Depth::F32 => dispatch!(super::level(), simd => self.rows_as::<_, f32>(simd, input, picks, sink)),
+        }
+    }
+
+    fn picks(&self, input: View<'_>, left: u32, order: RowOrder<'_>) -> Vec<Pick> {
+        let format = input.format();
+        let offset = |x: u32, channel: usize| (x - left) as usize * format.bytes() + channel * format.depth().bytes();
+        let mut picks = Vec::with_capacity(self.axes[0].len() * order.channels.len());
+        for plane in order.by_plane() {
+            for tap in &self.axes[0] {
+                picks.extend(plane.iter().map(|&channel| Pick {
+                    near: offset(tap.near, channel),
+                    far: offset(tap.far, channel),
+                    weight: tap.weight,
+                }));
+            }
+        }
+        picks
+    }
+
+    /// Mixes two rows, then their columns. `picks` is `None` where the columns stay as they are.
+    #[inline(always)]
+    fn rows_as<S: Simd, T: Arithmetic>(
+        &self,
+        simd: S,
+        input: View<'_>,
+        picks: Option<&[Pick]>,
+        sink: &mut dyn FnMut(u32, &[u8]),
+    ) {
+        let lanes = S::u8s::LEN;
+        let gather = picks.map(|picks| Gather::new::<T>(picks, lanes));
+        let in_len = input.size()[0] as usize * input.format().bytes();
+        let out_len = picks.map_or(0, |picks| picks.len() * size_of::<T>());
+        let (mut mixed, mut gathered) = (vec![0; in_len + SLACK], vec![0; out_len + SLACK]);
+        let (mut spare_near, mut spare_far) = (Vec::new(), Vec::new());
+        for (y, tap) in (0..).zip(&self.axes[1]) {
+            let mut row = with_slack(input, tap.near, &mut spare_near);
+            if tap.far != tap.near {
+                let (far, weights) = (with_slack(input, tap.far, &mut spare_far), T::uniform(simd, tap.weight));
+                let outputs = mixed[..in_len.next_multiple_of(lanes)].chunks_exact_mut(lanes);
+                for ((out, near), far) in outputs.zip(row.chunks_exact(lanes)).zip(far.chunks_exact(lanes)) {
+                    T::lerp(simd, vector(simd, near, 0), vector(simd, far, 0), weights).store_slice(out);
+                }
+                row = &mixed;
+            }
+            match &gather {
+                Some(gather) => {
+                    gather.run::<S, T>(simd, row, &mut gathered);
+                    sink(y, &gathered[..out_len]);
+                }
+                None => sink(y, &row[..in_len]),
+            }
+        }
+    }
+}
+
+/// A row and [`SLACK`] more bytes. Only rows at the very end of the image need the copy.
+#[inline(always)]
+fn with_slack<'a>(input: View<'a>, y: u32, spare: &'a mut Vec<u8>) -> &'a [u8] {
+    let len = input.row(y).len() + SLACK;
+    input.from(0, y).get(..len).unwrap_or_else(|| {
+        input.row(y).clone_into(spare);
+        spare.resize(len, 0);
+        spare
+    })
+}

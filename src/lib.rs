@@ -1,0 +1,70 @@
+//! Exact, reproducible augmentation of X-ray baggage scans for training prohibited-item detectors.
+//!
+//! ```
+//! use bgmix::prelude::*;
+//!
+//! let mut image = image::RgbImage::from_pixel(440, 448, [250, 210, 150].into());
+//! let mut other_view = image.clone();
+//! let boxes = [BBox::from_xyxy(120.0, 80.0, 180.0, 220.0)?];
+//! let (epoch, index) = (0, 3);
+//!
+//! let plan = BackgroundMixup::default().apply(&mut image, &boxes, &mut Seed::new(42).rng(epoch, index))?;
+//! plan.apply(&mut other_view)?;
+//! assert_eq!(image, other_view);
+//! # Ok::<(), bgmix::Error>(())
+//! ```
+//!
+//! # Draw, then paint
+//!
+//! A [`Transform`] settles its random choices as a [`Plan`], which is plain data. One executor
+//! paints plans, so every call can be logged and replayed to the same bytes on any CPU.
+//!
+//! | To | use |
+//! | --- | --- |
+//! | run the paper's method in place | [`BackgroundMixup`], [`SelfPatchMixup`], [`ColorPatchMixup`] |
+//! | change size or labels | a [`Sample`], with [`Resize`], [`RandomCrop`], [`HorizontalFlip`] and others |
+//! | bring in other scans | a [`Bank`], with [`ThreatProjection`], [`CopyPaste`] or [`Mixup`] |
+//! | combine transforms | [`RandomChoice`], [`Sequence`], [`Transform::with_probability`] |
+//! | read a pipeline from JSON | [`Pipeline::from_json`], [`Pipeline::preset`] |
+//! | try things without data | [`synthetic::Bags`] |
+//!
+//! # Features
+//!
+//! Each adds the module of its name, and all are on by default: `dataset` (COCO, VOC, YOLO and
+//! six-column files), `loader` (batches for training), `eval` (COCO AP) and `preview` (pictures).
+
+mod config;
+mod error;
+mod geometry;
+mod kernel;
+mod pixels;
+mod plan;
+mod random;
+mod sample;
+mod text;
+mod transform;
+
+pub mod synthetic;
+
+pub use config::PRESETS;
+pub use error::{Error, Problem, Result};
+pub use geometry::{BBox, MAX_PIXELS, MAX_SIDE, Mask, Polygon, Rect, Size};
+pub use kernel::{Blend, SimdLevel};
+pub use pixels::{AsCanvas, Canvas, Channel, Color, Depth, PixelFormat, Scan, View};
+pub use plan::{DropReason, Dropped, Needs, Op, PLAN_VERSION, Plan, PowerFusion, Scene, luminance_loss};
+pub use random::{Draws, Seed};
+pub use sample::{Bank, Object, Sample, Source};
+pub use transform::{
+    BackgroundMixup, ColorPatchMixup, Colors, CopyPaste, HorizontalFlip, InPlace, MAX_COUNT, MAX_DEPTH, Mixup, Pad,
+    PatchSize, PatchSource, Pipeline, Position, Protect, QuarterTurn, RandomChoice, RandomCrop, RandomErasing, Resize,
+    SelfPatchMixup, Sequence, Sometimes, ThreatProjection, Transform, VerticalFlip, WhiteLevel,
+};
+
+/// The transforms, and the types and traits that calling them takes.
+pub mod prelude {
+    pub use crate::{
+        BBox, BackgroundMixup, Bank, ColorPatchMixup, CopyPaste, HorizontalFlip, InPlace, Mixup, Object, Pad, Pipeline,
+        Plan, QuarterTurn, RandomChoice, RandomCrop, RandomErasing, Resize, Sample, Seed, SelfPatchMixup, Sequence,
+        Source, ThreatProjection, Transform, VerticalFlip,
+    };
+}

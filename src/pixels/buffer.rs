@@ -1,0 +1,128 @@
+//! Pixel storage that is reused, because faulting in fresh pages costs more than most transforms.
+
+use std::cell::RefCell;
+
+use super::Depth;
+
+/// How many dropped buffers a thread keeps, and the largest that it keeps.
+const SPARE_COUNT: usize = 4;
+const SPARE_BYTES: usize = 64 << 20;
+
+thread_local! {
+    static SPARES: RefCell<Vec<Buffer>> = const { RefCell::new(Vec::new()) };
+}
+
+pub enum Buffer {
+    U8(Vec<u8>),
+    U16(Vec<u16>),
+    F32(Vec<f32>),
+}
+
+/// Evaluates `$body` with the vector inside a buffer.
+macro_rules! with_values {
+    ($buffer:expr, $values:ident => $body:expr) => {
+        match $buffer {
+            Buffer::U8($values) => $body,
+            Buffer::U16($values) => $body,
+            Buffer::F32($values) => $body,
+        }
+    };
+}
+
+impl Buffer {
+    pub(super) fn bytes(&self) -> &[u8] {
+        with_values!(self, values => bytemuck::cast_slice(values))
+    }
+
+    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
+        with_values!(self, values => bytemuck::cast_slice_mut(values))
+    }
+
+    fn depth(&self) -> Depth {
+        match self {
+            Self::U8(_) => Depth::U8,
+            Self::U16(_) => Depth::U16,
+            Self::F32(_) => Depth::F32,
+        }
+    }
+
+    fn capacity_in_bytes(&self) -> usize {
+        with_values!(self, values => values.capacity()) * self.depth().bytes()
+    }
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self::U8(Vec::new())
+    }
+}
+
+/// The channel types that a [`Buffer`] holds. It also seals `Channel`.
+pub trait Stored: Sized {
+    fn store(values: Vec<Self>) -> Buffer;
+    fn retrieve(buffer: Buffer) -> Option<Vec<Self>>;
+}
+
+macro_rules! stored {
+    ($($channel:ty => $variant:ident),*) => {$(
+        impl Stored for $channel {
+            fn store(values: Vec<Self>) -> Buffer {
+                Buffer::$variant(values)
+            }
+
+            fn retrieve(buffer: Buffer) -> Option<Vec<Self>> {
+                if let Buffer::$variant(values) = buffer { Some(values) } else { None }
+            }
+        }
+    )*};
+}
+stored!(u8 => U8, u16 => U16, f32 => F32);
+
+/// A buffer that joins its thread's spares when dropped.
+pub(super) struct Recycled(pub Buffer);
+
+impl Recycled {
+    /// A buffer of this many bytes, with leftover contents.
+    pub fn take(depth: Depth, bytes: usize) -> Self {
+        let len = bytes / depth.bytes();
+        // A spare of more than twice the size would waste memory in a scan that is kept.
+        let suits = |spare: &Buffer| spare.depth() == depth && (bytes..=2 * bytes).contains(&spare.capacity_in_bytes());
+        let spare = SPARES.try_with(|spares| {
+            let mut spares = spares.borrow_mut();
+            spares.iter().rposition(suits).map(|index| spares.remove(index))
+        });
+        Self(match (spare.ok().flatten(), depth) {
+            (Some(mut spare), _) => {
+                with_values!(&mut spare, values => values.resize(len, Default::default()));
+                spare
+            }
+            (None, Depth::U8) => Buffer::U8(vec![0; len]),
+            (None, Depth::U16) => Buffer::U16(vec![0; len]),
+            (None, Depth::F32) => Buffer::F32(vec![0.0; len]),
+        })
+    }
+}
+
+impl Clone for Recycled {
+    fn clone(&self) -> Self {
+        let mut copy = Self::take(self.0.depth(), self.0.bytes().len());
+        copy.0.bytes_mut().copy_from_slice(self.0.bytes());
+        copy
+    }
+}
+
+impl Drop for Recycled {
+    fn drop(&mut self) {
+        let buffer = std::mem::take(&mut self.0);
+        if (1..=SPARE_BYTES).contains(&buffer.capacity_in_bytes()) {
+            // While the thread exits there are no spares, and the buffer is freed instead.
+            let _ = SPARES.try_with(|spares| {
+                let mut spares = spares.borrow_mut();
+                if spares.len() == SPARE_COUNT {
+                    spares.remove(0);
+                }
+                spares.push(buffer);
+            });
+        }
+    }
+}

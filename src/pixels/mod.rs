@@ -1,0 +1,12 @@
+//! Images of any supported pixel type, owned or borrowed.
+//!
+//! The pixel type is erased here, so each kernel is compiled once, in this crate.
+
+mod buffer;
+mod format;
+mod scan;
+mod view;
+
+pub use format::{Channel, Color, Depth, PixelFormat};
+pub use scan::Scan;
+pub use view::{AsCanvas, Canvas, View};

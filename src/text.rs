@@ -1,0 +1,33 @@
+//! Reading users' text files.
+
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// Reads a file of at most `limit` bytes.
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let metadata = std::fs::metadata(path).map_err(|cause| Error::file(path, cause))?;
+    if !metadata.is_file() {
+        return Err(Error::file(path, "not a regular file"));
+    }
+    if metadata.len() > limit {
+        return Err(Error::file(path, format!("{} bytes is past the limit of {limit}", metadata.len())));
+    }
+    std::fs::read(path).map_err(|cause| Error::file(path, cause))
+}
+
+/// Reads UTF-8, or UTF-16 with a byte-order mark.
+pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let bytes = read_bytes(path, limit)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, true) => {
+            let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
+            Err(Error::file(path, format!("line {line} is not UTF-8; save the file as UTF-8")))
+        }
+        // Hand back the same allocation: a COCO file can fill much of the memory.
+        (std::borrow::Cow::Borrowed(text), ..) if text.len() == bytes.len() => {
+            String::from_utf8(bytes).map_err(|cause| Error::file(path, cause))
+        }
+        (text, ..) => Ok(text.into_owned()),
+    }
+}

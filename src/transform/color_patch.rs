@@ -1,0 +1,138 @@
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Deserializer, de};
+
+use super::param::{Counts, Integers, Reals, Shares, checked};
+use super::{InPlace, PatchSize, Transform, has_pixels};
+use crate::kernel::Blend;
+use crate::pixels::Color;
+use crate::plan::{Op, Scene};
+use crate::random::Draws;
+use crate::{Error, Result};
+
+/// Color Patch Mixup: blends rectangles of flat colour in anywhere, as stand-ins for materials.
+///
+/// The defaults are the paper's: 1 to 5 patches, α 0.7 to 0.9, 0.2 to 0.4 of each side, and
+/// uniform colours. Labels never change.
+///
+/// ```
+/// use bgmix::{Blend, Colors, prelude::*};
+///
+/// let cpm = ColorPatchMixup::default().with_colors(Colors::materials()).with_blend(Blend::Transmit);
+/// let mut image = image::RgbImage::from_pixel(90, 60, [200; 3].into());
+/// cpm.apply(&mut image, &[], &mut Seed::new(1).rng(0, 0))?;
+/// assert!(image.iter().all(|&value| value <= 200));
+/// # Ok::<(), bgmix::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ColorPatchMixup {
+    patches: Counts,
+    alpha: Shares,
+    size: PatchSize,
+    blend: Blend,
+    colors: Colors,
+}
+
+/// The colours of patches. In a config: `"uniform"`, `"materials"`, or a list of `[r, g, b]`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Colors {
+    /// Empty for uniform colours.
+    palette: Vec<Color>,
+}
+
+impl Colors {
+    /// The paper's: each channel uniform on 0 to 255.
+    pub fn uniform() -> Self {
+        Self::default()
+    }
+
+    /// What dual-energy scanners show: organic orange, mixed green and metal blue.
+    pub fn materials() -> Self {
+        Self { palette: vec![[235, 140, 40], [80, 175, 70], [40, 95, 205]] }
+    }
+
+    /// One of these, each as likely as the others.
+    pub fn palette(colors: impl Into<Vec<Color>>) -> Result<Self> {
+        let palette = colors.into();
+        if palette.is_empty() { Err(Error::invalid("palette", "the list is empty")) } else { Ok(Self { palette }) }
+    }
+
+    fn draw(&self, draws: &mut Draws<'_>) -> Color {
+        let bits = draws.below(1 << 24);
+        let [red, green, blue, ..] = bits.to_le_bytes();
+        self.palette.get(((bits * self.palette.len() as u64) >> 24) as usize).copied().unwrap_or([red, green, blue])
+    }
+}
+
+impl<'de> Deserialize<'de> for Colors {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = serde_json::Value::deserialize(deserializer)?;
+        match (value.as_str(), Vec::<Color>::deserialize(&value)) {
+            (Some("uniform"), _) => Ok(Self::uniform()),
+            (Some("materials"), _) => Ok(Self::materials()),
+            (_, Ok(colors)) => Self::palette(colors).map_err(de::Error::custom),
+            _ => Err(de::Error::custom(format!(
+                r#"{value} is not "uniform", "materials" or a list of [r, g, b] from 0 to 255"#
+            ))),
+        }
+    }
+}
+
+impl Default for ColorPatchMixup {
+    fn default() -> Self {
+        Self {
+            patches: Integers([1, 5]),
+            alpha: Reals([0.7, 0.9]),
+            size: PatchSize::default_sides(0.2, 0.4),
+            blend: Blend::Alpha,
+            colors: Colors::uniform(),
+        }
+    }
+}
+
+impl ColorPatchMixup {
+    /// Sets the number of patches.
+    pub fn with_patches(self, patches: RangeInclusive<u32>) -> Result<Self> {
+        Ok(Self { patches: checked("patches", patches)?, ..self })
+    }
+
+    /// Sets a colour's share of the blend.
+    pub fn with_alpha(self, alpha: RangeInclusive<f32>) -> Result<Self> {
+        Ok(Self { alpha: checked("alpha", alpha)?, ..self })
+    }
+
+    /// Sets the size of patches.
+    pub fn with_size(self, size: PatchSize) -> Self {
+        Self { size, ..self }
+    }
+
+    /// Sets how patches are blended.
+    pub fn with_blend(self, blend: Blend) -> Self {
+        Self { blend, ..self }
+    }
+
+    /// Sets the colours.
+    pub fn with_colors(self, colors: Colors) -> Self {
+        Self { colors, ..self }
+    }
+}
+
+impl Transform for ColorPatchMixup {
+    fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
+        if !has_pixels(scene, "color_patch_mixup") {
+            return Ok(());
+        }
+        (0..self.patches.draw(draws)).try_for_each(|_| {
+            let to = self.size.draw_rect(scene.size(), draws);
+            scene.paint(Op::ColorPatch {
+                to,
+                color: self.colors.draw(draws),
+                alpha: self.alpha.draw(draws),
+                blend: self.blend,
+            })
+        })
+    }
+}
+
+impl InPlace for ColorPatchMixup {}

@@ -1,0 +1,103 @@
+use serde::Deserialize;
+
+use super::Transform;
+use crate::geometry::{MAX_SIDE, Size, check_size, fit_factor, scaled};
+use crate::plan::{Needs, Op, Scene};
+use crate::random::Draws;
+use crate::{Error, Result};
+
+/// Bilinear resizing as OpenCV's `INTER_LINEAR` does it, without antialiasing. Sizes round half up.
+///
+/// ```
+/// use bgmix::prelude::*;
+///
+/// let mut sample = Sample::new(image::RgbImage::new(300, 400), Vec::new())?;
+/// Resize::short_side([600], 1333)?.apply_sample(&mut sample, &mut Seed::new(0).rng(0, 0))?;
+/// assert_eq!(sample.image.size(), [600, 800]);
+/// # Ok::<(), bgmix::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "Keys")]
+pub struct Resize(Rule);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Rule {
+    Exact(Size),
+    Fit(Size),
+    ShortSide { choices: Vec<u32>, max_long_side: u32 },
+}
+
+impl Resize {
+    /// To exactly this size, whatever that does to the aspect.
+    pub fn exact(width: u32, height: u32) -> Result<Self> {
+        Ok(Self(Rule::Exact(checked_size([width, height])?)))
+    }
+
+    /// To the largest size that keeps the aspect and fits in this one.
+    pub fn fit(width: u32, height: u32) -> Result<Self> {
+        Ok(Self(Rule::Fit(checked_size([width, height])?)))
+    }
+
+    /// Keeps the aspect, and brings the short side to one of `choices`, or lower if the long side
+    /// would pass `max_long_side`.
+    pub fn short_side(choices: impl Into<Vec<u32>>, max_long_side: u32) -> Result<Self> {
+        let choices = choices.into();
+        if choices.is_empty() {
+            return Err(Error::invalid("short_side", "the list is empty"));
+        }
+        choices.iter().try_for_each(|&side| checked_size([side, side]).map(drop))?;
+        checked_size([max_long_side, 1])?;
+        Ok(Self(Rule::ShortSide { choices, max_long_side }))
+    }
+}
+
+pub(super) fn checked_size(size: Size) -> Result<Size> {
+    check_size(size).map(|()| size).map_err(|cause| Error::invalid("size", cause))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Keys {
+    width: Option<u32>,
+    height: Option<u32>,
+    keep_aspect: Option<bool>,
+    short_side: Option<Vec<u32>>,
+    max_long_side: Option<u32>,
+}
+
+impl TryFrom<Keys> for Resize {
+    type Error = Error;
+
+    fn try_from(keys: Keys) -> Result<Self> {
+        match (keys.width.zip(keys.height), keys.keep_aspect, keys.short_side, keys.max_long_side) {
+            (Some((width, height)), Some(true), None, None) => Self::fit(width, height),
+            (Some((width, height)), _, None, None) => Self::exact(width, height),
+            (_, None | Some(true), Some(choices), most) if keys.width.or(keys.height).is_none() => {
+                Self::short_side(choices, most.unwrap_or(MAX_SIDE))
+            }
+            _ => Err(Error::invalid(
+                "resize",
+                "give `width`, `height` and perhaps `keep_aspect`, or `short_side` and perhaps `max_long_side`",
+            )),
+        }
+    }
+}
+
+impl Transform for Resize {
+    fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
+        let old @ [width, height] = scene.size();
+        let size = match &self.0 {
+            Rule::Exact(size) => *size,
+            Rule::Fit(frame) => scaled(old, fit_factor(old, *frame)),
+            Rule::ShortSide { choices, max_long_side } => {
+                let short_side = choices[draws.below(choices.len() as u64) as usize];
+                scaled(old, fit_factor([width.min(height), width.max(height)], [short_side, *max_long_side]))
+            }
+        };
+        scene.paint(Op::Resize { size })
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Sample
+    }
+}

@@ -1,0 +1,118 @@
+use std::ops::RangeInclusive;
+
+use serde::Deserialize;
+
+use super::param::{Counts, Factors, Integers, Reals, Share, checked};
+use super::patch_size::anywhere;
+use super::{Transform, has_pixels};
+use crate::Result;
+use crate::geometry::{FreeSpace, Size};
+use crate::plan::{Needs, Op, PowerFusion, Scene, pose};
+use crate::random::Draws;
+use crate::sample::Bag;
+
+/// Threat Image Projection: multiplies items from other scans into the bag, with tight new labels.
+///
+/// An item is cut by its mask, or found in its box, and its surroundings are divided out, so no
+/// rectangle shows. By default 1 or 2 items are scaled by 0.8 to 1.2, turned any way, flipped half
+/// the time, and plainly multiplied. [`Bank`](crate::Bank) has an example.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ThreatProjection {
+    items: Counts,
+    scale: Factors,
+    angle: Reals<-360_000, 360_000>,
+    flip_probability: Share,
+    balanced: bool,
+    power: Option<Reals<0, 2000>>,
+}
+
+impl Default for ThreatProjection {
+    fn default() -> Self {
+        Self {
+            items: Integers([1, 2]),
+            scale: Reals([0.8, 1.2]),
+            angle: Reals([-180.0, 180.0]),
+            flip_probability: Share(0.5),
+            balanced: false,
+            power: None,
+        }
+    }
+}
+
+impl ThreatProjection {
+    /// Sets the number of items.
+    pub fn with_items(self, items: RangeInclusive<u32>) -> Result<Self> {
+        Ok(Self { items: checked("items", items)?, ..self })
+    }
+
+    /// Sets their magnification. An item that would not fit the image is made smaller.
+    pub fn with_scale(self, scale: RangeInclusive<f32>) -> Result<Self> {
+        Ok(Self { scale: checked("scale", scale)?, ..self })
+    }
+
+    /// Sets their anticlockwise turn in degrees.
+    pub fn with_angle(self, angle: RangeInclusive<f32>) -> Result<Self> {
+        Ok(Self { angle: checked("angle", angle)?, ..self })
+    }
+
+    /// Sets how often an item is flipped.
+    pub fn with_flip_probability(self, probability: f32) -> Result<Self> {
+        Ok(Self { flip_probability: checked("flip_probability", probability)?, ..self })
+    }
+
+    /// Makes every class equally likely, however few items it has.
+    pub fn with_balanced(self, balanced: bool) -> Self {
+        Self { balanced, ..self }
+    }
+
+    /// Uses power fusion, `item^w · bag^(2 − w)`, with `w` drawn per channel from a range near 1.
+    pub fn with_power(self, item_weight: RangeInclusive<f32>) -> Result<Self> {
+        Ok(Self { power: Some(checked("power", item_weight)?), ..self })
+    }
+}
+
+/// A centre that keeps `extent` inside the image, and as much of it as fits inside the bag.
+fn draw_center(extent: [f32; 2], bag: &FreeSpace, image: Size, draws: &mut Draws<'_>) -> [f32; 2] {
+    let wanted = [0, 1].map(|axis| (extent[axis].ceil() as u32).clamp(1, image[axis]));
+    let core = bag
+        .shrink_to_fit(wanted)
+        .map(|fitted| if fitted == wanted { wanted } else { fitted.map(|side| side.div_ceil(2)) });
+    let rect = core.and_then(|core| bag.place(core, draws)).unwrap_or_else(|| anywhere(wanted, image, draws));
+    [0, 1].map(|axis| {
+        let (middle, half) =
+            ([rect.x, rect.y][axis] as f32 + rect.size()[axis] as f32 / 2.0, wanted[axis] as f32 / 2.0);
+        middle.clamp(half, image[axis] as f32 - half)
+    })
+}
+
+impl Transform for ThreatProjection {
+    fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
+        if !has_pixels(scene, "threat_projection") {
+            return Ok(());
+        }
+        let (size, bank) = (scene.size(), scene.bank()?);
+        let Bag { air, belt } = Bag::find(scene.view());
+        let (air, bag) = (f32::max(air / scene.white(), 0.01).min(1.0), FreeSpace::new(size, belt));
+        for _ in 0..self.items.draw(draws) {
+            let (image, object) = bank.draw_item(self.balanced, draws)?;
+            let (flip, angle) = (draws.chance(self.flip_probability.0), self.angle.draw(draws));
+            let Some([_, _, width, height]) =
+                bank.item(&image, object)?.bounds(pose(flip, angle, 1.0)).map(|bounds| bounds.xywh())
+            else {
+                scene.skip(format!("threat_projection: object {object} of {image} is no darker than its surroundings"));
+                continue;
+            };
+            let scale = self.scale.draw(draws).min(size[0] as f32 / width).min(size[1] as f32 / height);
+            let center = draw_center([width * scale, height * scale], &bag, size, draws);
+            let power =
+                self.power.map(|weights| PowerFusion { item_weights: [(); 3].map(|()| weights.draw(draws)), air });
+            scene.paint(Op::Project { image, object, flip, angle, scale, center, power })?;
+        }
+        Ok(())
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::Bank
+    }
+}
