@@ -42,8 +42,18 @@ mod plan;
 mod random;
 mod sample;
 mod text;
+#[cfg(any(feature = "dataset", feature = "loader"))]
+mod threads;
 mod transform;
 
+#[cfg(feature = "dataset")]
+pub mod dataset;
+#[cfg(feature = "eval")]
+pub mod eval;
+#[cfg(feature = "loader")]
+pub mod loader;
+#[cfg(feature = "preview")]
+pub mod preview;
 pub mod synthetic;
 
 pub use config::PRESETS;

@@ -16,7 +16,7 @@ use rand_chacha::ChaCha8Rng;
 /// assert_eq!(seed.rng(0, 7).next_u64(), seed.rng(0, 7).next_u64());
 /// assert_ne!(seed.rng(0, 7).next_u64(), seed.rng(1, 7).next_u64());
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Seed(u64);
 
 impl Seed {

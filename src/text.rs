@@ -18,11 +18,15 @@ pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
-    let bytes = read_bytes(path, limit)?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, true) => {
-            let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
-            Err(Error::file(path, format!("line {line} is not UTF-8; save the file as UTF-8")))
+    decode(path, read_bytes(path, limit)?, encoding_rs::UTF_8)
+}
+
+/// Decodes a file's bytes. A byte-order mark overrides `encoding`.
+pub(crate) fn decode(path: &Path, bytes: Vec<u8>, encoding: &'static encoding_rs::Encoding) -> Result<String> {
+    match encoding.decode(&bytes) {
+        (text, used, malformed) if malformed || text.contains('\0') => {
+            let line = text.split(['\u{fffd}', '\0']).next().unwrap_or_default().matches('\n').count() + 1;
+            Err(Error::file(path, format!("line {line} is not {} text; save the file as UTF-8", used.name())))
         }
         // Hand back the same allocation: a COCO file can fill much of the memory.
         (std::borrow::Cow::Borrowed(text), ..) if text.len() == bytes.len() => {

@@ -82,6 +82,14 @@ impl BBox {
         width * height
     }
 
+    /// Intersection over union; 0 if neither box has an area.
+    pub fn iou(self, other: Self) -> f32 {
+        let overlap =
+            |axis: usize| (self.0[axis + 2].min(other.0[axis + 2]) - self.0[axis].max(other.0[axis])).max(0.0);
+        let shared = overlap(0) * overlap(1);
+        if shared > 0.0 { shared / (self.area() + other.area() - shared) } else { 0.0 }
+    }
+
     /// The part inside an image, unless the box lies wholly outside.
     pub fn clipped(self, size: Size) -> Option<Self> {
         let clip = |axis: usize| {

@@ -99,6 +99,16 @@ pub(crate) fn bitmap(spans: &[Span], rect: Rect) -> Vec<u8> {
     bitmap
 }
 
+/// The same pixels with x and y swapped.
+#[cfg(feature = "dataset")]
+pub(crate) fn transpose(spans: &[Span]) -> Vec<Span> {
+    let rect = bounds(spans).unwrap_or_default();
+    let inside = bitmap(spans, rect);
+    select(Rect::new(rect.y, rect.x, rect.height, rect.width), |y, x| {
+        inside[(y - rect.y) as usize * rect.width as usize + (x - rect.x) as usize] != 0
+    })
+}
+
 /// The pixels of an image whose centres lie inside the polygon, by the even-odd rule.
 pub(crate) fn fill(polygon: &Polygon, [width, height]: Size) -> Vec<Span> {
     let first_centre_from = |edge: f64, side: u32| ((edge - 0.5).ceil() as u32).min(side);

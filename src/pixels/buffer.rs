@@ -38,6 +38,10 @@ impl Buffer {
         with_values!(self, values => bytemuck::cast_slice_mut(values))
     }
 
+    pub(super) fn shrink_to_fit(&mut self) {
+        with_values!(self, values => values.shrink_to_fit());
+    }
+
     fn depth(&self) -> Depth {
         match self {
             Self::U8(_) => Depth::U8,

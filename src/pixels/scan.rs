@@ -73,6 +73,13 @@ impl Scan {
         T::retrieve(std::mem::take(&mut Arc::unwrap_or_clone(self.buffer).0))
     }
 
+    /// Gives back the spare room of a reused buffer, for a scan that is to be kept.
+    pub fn shrink_to_fit(&mut self) {
+        if let Some(buffer) = Arc::get_mut(&mut self.buffer) {
+            buffer.0.shrink_to_fit();
+        }
+    }
+
     /// The pixels, to read.
     pub fn view(&self) -> View<'_> {
         View { bytes: self.bytes(), layout: self.layout }

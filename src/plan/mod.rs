@@ -126,8 +126,7 @@ impl Plan {
         let mut scene = Scene::owning(sample.clone(), bank);
         self.prepare(&mut scene)?;
         self.ops.iter().try_for_each(|op| scene.paint(op.clone()))?;
-        scene.finish_into(sample);
-        Ok(())
+        scene.finish_into(sample).map(drop)
     }
 
     fn prepare(&self, scene: &mut Scene<'_>) -> Result<()> {
@@ -150,10 +149,17 @@ impl Plan {
     /// Maps a box in the output, such as a detection, back to the original image, and clips it.
     /// `None` if it lies wholly outside, as on padding.
     pub fn to_original(&self, bbox: BBox) -> Option<BBox> {
-        let original = [self.width, self.height];
-        let (map, _) = self.ops.iter().fold((Affine::IDENTITY, original), |(map, size), op| {
-            labels::motion(op, size).map_or((map, size), |(next, size)| (map.then(next), size))
-        });
-        map.inverse().bbox(bbox).clipped(original)
+        self.motion_from(0).inverse().bbox(bbox).clipped([self.width, self.height])
+    }
+
+    /// Where the operations from this index on move the image's points.
+    pub(crate) fn motion_from(&self, first: usize) -> Affine {
+        let (mut map, mut size) = (Affine::IDENTITY, [self.width, self.height]);
+        for (index, op) in self.ops.iter().enumerate() {
+            if let Some((step, next)) = labels::motion(op, size) {
+                (map, size) = (if index < first { map } else { map.then(step) }, next);
+            }
+        }
+        map
     }
 }

@@ -38,20 +38,22 @@ impl<'a> Scene<'a> {
         Self { plan, target: Target::Owned(Figure::new(sample.image), sample.objects), bank, second: None }
     }
 
-    /// The plan, and what an owning scene holds, its last geometry still unpainted.
-    pub(crate) fn finish(self) -> (Plan, Option<(Figure, Vec<Object>)>) {
+    pub(crate) fn into_plan(self) -> Plan {
+        self.plan
+    }
+
+    /// What an owning scene holds, its last geometry still unpainted.
+    pub(crate) fn into_parts(self) -> Result<(Figure, Vec<Object>, Plan)> {
         match self.target {
-            Target::InPlace(..) => (self.plan, None),
-            Target::Owned(figure, objects) => (self.plan, Some((figure, objects))),
+            Target::InPlace(..) => Err(Error::invalid("transform", lacking(Needs::Sample))),
+            Target::Owned(figure, objects) => Ok((figure, objects, self.plan)),
         }
     }
 
-    pub(crate) fn finish_into(self, sample: &mut Sample) -> Plan {
-        let (plan, owned) = self.finish();
-        if let Some((figure, objects)) = owned {
-            *sample = Sample { image: figure.into_scan(), objects };
-        }
-        plan
+    pub(crate) fn finish_into(self, sample: &mut Sample) -> Result<Plan> {
+        let (figure, objects, plan) = self.into_parts()?;
+        *sample = Sample { image: figure.into_scan(), objects };
+        Ok(plan)
     }
 
     /// The image's width and height now.

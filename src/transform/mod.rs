@@ -143,7 +143,7 @@ pub trait InPlace: Transform + Sized {
     ) -> Result<Plan> {
         let mut scene = Scene::in_place(image.as_canvas()?, boxes);
         run(self, &mut scene, &mut &mut *rng)?;
-        Ok(scene.finish().0)
+        Ok(scene.into_plan())
     }
 }
 
@@ -162,7 +162,7 @@ fn run_on_sample(
     let placeholder = Sample { image: Scan::scratch([0, 0], PixelFormat::RGB8), objects: Vec::new() };
     let mut scene = Scene::owning(std::mem::replace(sample, placeholder), bank);
     let outcome = run(transform, &mut scene, rng);
-    let plan = scene.finish_into(sample);
+    let plan = scene.finish_into(sample)?;
     outcome.map(|()| plan)
 }
 

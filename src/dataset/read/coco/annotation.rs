@@ -1,0 +1,84 @@
+//! One entry of `annotations`.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::parse;
+use crate::dataset::ImageId;
+use crate::dataset::read::findings::{Findings, Repair};
+use crate::dataset::read::json::{Number, optional_number};
+use crate::dataset::segmentation::Segmentation;
+use crate::{Object, Size};
+
+#[derive(Deserialize)]
+struct Annotation {
+    image_id: ImageId,
+    category_id: Number,
+    bbox: Option<Vec<Number>>,
+    #[serde(default)]
+    segmentation: Segmentation,
+    #[serde(default)]
+    area: Value,
+    #[serde(default)]
+    iscrowd: Value,
+    #[serde(default)]
+    difficult: Value,
+}
+
+/// The index of the entry's image if it is known, its object unless that image has a fault, and
+/// the repairs made.
+pub(super) fn read(
+    entry: &RawValue,
+    images: &HashMap<ImageId, usize>,
+    sizes: &[Option<Size>],
+    classes: &HashMap<i64, u32>,
+) -> (Option<usize>, Result<Option<Object>, String>, Findings) {
+    #[derive(Deserialize)]
+    struct Owner {
+        image_id: ImageId,
+    }
+
+    let mut findings = Findings::default();
+    let (image, object) = match parse::<Annotation>(entry) {
+        Err(cause) => (parse(entry).ok().and_then(|Owner { image_id }| images.get(&image_id).copied()), Err(cause)),
+        Ok(annotation) => match images.get(&annotation.image_id) {
+            None => (None, Err(format!("image id {} is unknown", annotation.image_id))),
+            Some(&image) => {
+                (Some(image), sizes[image].map(|size| annotation.into_object(size, classes, &mut findings)).transpose())
+            }
+        },
+    };
+    (image, object, findings)
+}
+
+impl Annotation {
+    fn into_object(self, size: Size, classes: &HashMap<i64, u32>, findings: &mut Findings) -> Result<Object, String> {
+        let class = self.category_id.whole().and_then(|id| classes.get(&id));
+        let &class = class.ok_or_else(|| format!("category id {} is unknown", self.category_id.0))?;
+        let (mask, degenerate) = self.segmentation.into_mask(size)?;
+        findings.repaired(Repair::DegeneratePolygon, degenerate);
+        let corners = match self.bbox.as_deref().unwrap_or_default() {
+            &[Number(x), Number(y), Number(width), Number(height)] => [x, y, x + width, y + height],
+            [] => mask
+                .as_ref()
+                .and_then(|mask| mask.bounds())
+                .ok_or("it has neither a `bbox` nor a `segmentation`")?
+                .xyxy()
+                .map(f64::from),
+            values => return Err(format!("its `bbox` has {} values, not 4", values.len())),
+        };
+        let flag = |value| optional_number(value).is_some_and(|flag| flag.0 != 0.0);
+        let stated_area = optional_number(&self.area).map(Number::f32).filter(|area| area.is_finite() && *area > 0.0);
+        Ok(Object {
+            bbox: findings.bbox(corners, size)?,
+            class,
+            mask,
+            crowd: flag(&self.iscrowd),
+            difficult: flag(&self.difficult),
+            stated_area,
+        })
+    }
+}

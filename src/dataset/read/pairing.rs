@@ -1,0 +1,58 @@
+//! Matching images with their label files by stem.
+
+use std::collections::{HashMap, HashSet};
+
+use super::files::File;
+
+pub(super) enum Label<'a> {
+    Absent,
+    File(&'a File),
+    /// The other files that make the match a guess.
+    Ambiguous(Vec<&'a File>),
+}
+
+pub(super) struct Pairing<'a> {
+    /// One for each image.
+    pub labels: Vec<Label<'a>>,
+    /// Label files without an image.
+    pub orphans: Vec<&'a File>,
+}
+
+/// Stems pair first within a split, as each split may number its images from 1. The rest pair
+/// across folders and in any letter case, where only one reading is possible.
+pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
+    let mut paired: Vec<Label<'a>> = images.iter().map(|_| Label::Absent).collect();
+    let mut orphans: Vec<&File> = labels.iter().collect();
+    let image_splits: HashSet<String> = images.iter().map(File::split).collect();
+    let rounds: [fn(&File) -> (String, String); 3] = [
+        |file| (file.split(), file.stem().to_owned()),
+        |file| (file.split(), file.stem().to_lowercase()),
+        |file| (String::new(), file.stem().to_lowercase()),
+    ];
+    for identity in rounds {
+        let mut groups: HashMap<_, (Vec<usize>, Vec<&File>)> = HashMap::new();
+        for label in orphans.drain(..) {
+            groups.entry(identity(label)).or_default().1.push(label);
+        }
+        for index in (0..images.len()).filter(|&index| matches!(paired[index], Label::Absent)) {
+            groups.entry(identity(&images[index])).and_modify(|(indices, _)| indices.push(index));
+        }
+        for (indices, candidates) in groups.into_values() {
+            // A label in another split's own folder may be left over from a deleted image there.
+            let belongs = |label: &File, index: usize| {
+                label.split() == images[index].split() || !image_splits.contains(&label.split())
+            };
+            match (&indices[..], &candidates[..]) {
+                ([], _) => orphans.extend(candidates),
+                (&[index], &[label]) if belongs(label, index) => paired[index] = Label::File(label),
+                _ => indices.iter().for_each(|&index| {
+                    let rivals = indices.iter().filter(|&&other| other != index).map(|&other| &images[other]);
+                    paired[index] =
+                        Label::Ambiguous(candidates.iter().copied().take(3).chain(rivals.take(3)).collect());
+                }),
+            }
+        }
+        orphans.sort_by(|a, b| a.key.cmp(&b.key));
+    }
+    Pairing { labels: paired, orphans }
+}

@@ -1,0 +1,155 @@
+use serde::Deserialize;
+
+use crate::geometry::check_size;
+use crate::{Color, Error, Result, Seed, Size};
+
+/// The most values in a batch: 16 GiB as `f32`.
+pub(super) const MAX_VALUES: u64 = 1 << 32;
+
+const MAX_PREFETCH: usize = 64;
+
+/// The order of a batch's values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    /// Image, channel, row, column.
+    #[default]
+    Nchw,
+    /// Image, row, column, channel.
+    Nhwc,
+}
+
+/// How a [`Loader`](super::Loader) makes its batches.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LoaderOptions {
+    /// Images in a batch on each rank. Default: 16.
+    pub batch_size: usize,
+    /// The width and height of every batch. A larger image is scaled down to fit, and a smaller one
+    /// is padded on the right and below. By default a batch is as large as its largest image.
+    pub size: Option<Size>,
+    /// Without `size`, rounds a batch's sides up to a multiple of this. Default: 1.
+    pub size_multiple: u32,
+    /// The colour of padding, before normalising. Default: white, as air.
+    pub fill: Color,
+    /// The order of values. Default: NCHW.
+    pub layout: Layout,
+    /// 3 for RGB or 1 for grey, whatever the images are. Default: 3.
+    pub channels: usize,
+    /// What `f32` output subtracts, on a scale of 0 to 255. Default: ImageNet's.
+    pub mean: [f32; 3],
+    /// What `f32` output then divides by. Default: ImageNet's.
+    pub std: [f32; 3],
+    /// The seed of shuffling and augmentation. Default: 0.
+    pub seed: Seed,
+    /// Whether each epoch has an order of its own. Default: true.
+    pub shuffle: bool,
+    /// Whether a short last batch is left out. Default: false.
+    pub drop_last: bool,
+    /// Every image exactly once over all ranks, in order. It overrides `shuffle` and `drop_last`,
+    /// and ranks may then differ by one batch. Default: false.
+    pub evaluation: bool,
+    /// This process's number among `world_size`. Default: 0.
+    pub rank: usize,
+    /// The number of processes. Each gets as many batches; to that end a few images come twice,
+    /// unless `drop_last` is set. Default: 1.
+    pub world_size: usize,
+    /// The number of worker threads; 0 for one a core. Default: 0.
+    pub threads: usize,
+    /// The most batches that are ready or under way. Default: 2.
+    pub prefetch: usize,
+    /// Memory for decoded images; see [`Cached`](super::Cached). Default: 0.
+    pub cache_bytes: usize,
+}
+
+impl Default for LoaderOptions {
+    fn default() -> Self {
+        Self {
+            batch_size: 16,
+            size: None,
+            size_multiple: 1,
+            fill: [255; 3],
+            layout: Layout::Nchw,
+            channels: 3,
+            mean: [123.675, 116.28, 103.53],
+            std: [58.395, 57.12, 57.375],
+            seed: Seed::default(),
+            shuffle: true,
+            drop_last: false,
+            evaluation: false,
+            rank: 0,
+            world_size: 1,
+            threads: 0,
+            prefetch: 2,
+            cache_bytes: 0,
+        }
+    }
+}
+
+impl LoaderOptions {
+    pub(super) fn check(&self, len: usize) -> Result<()> {
+        let require = |holds: bool, name: &str, value: &dyn std::fmt::Debug, rule: &str| {
+            if holds { Ok(()) } else { Err(Error::invalid(name, format!("{value:?} {rule}"))) }
+        };
+        require(self.batch_size > 0, "batch_size", &self.batch_size, "is not positive")?;
+        require(self.size_multiple > 0, "size_multiple", &self.size_multiple, "is not positive")?;
+        require([1, 3].contains(&self.channels), "channels", &self.channels, "is not 1 or 3")?;
+        require(self.mean.iter().all(|mean| mean.is_finite()), "mean", &self.mean, "is not finite")?;
+        require(
+            self.std.iter().all(|std| std.is_normal() && *std > 0.0),
+            "std",
+            &self.std,
+            "is not positive and finite",
+        )?;
+        require(
+            self.rank < self.world_size,
+            "rank",
+            &self.rank,
+            &format!("is not below the world_size of {}", self.world_size),
+        )?;
+        require(
+            (1..=MAX_PREFETCH).contains(&self.prefetch),
+            "prefetch",
+            &self.prefetch,
+            &format!("is outside 1..={MAX_PREFETCH}"),
+        )?;
+        require(len > 0, "source", &len, "samples make no batch")?;
+        let shortfall = format!(
+            "on each of {} ranks is more than the {len} samples, so drop_last leaves no batch",
+            self.world_size
+        );
+        require(self.evaluation || self.samples(len) > 0, "batch_size", &self.batch_size, &shortfall)?;
+        crate::threads::count(self.threads)?;
+        self.size.map_or(Ok(()), |size| self.values(self.batch_size.min(len), size).map(drop))
+    }
+
+    /// The number of values in a batch, unless that is past the limit.
+    pub(super) fn values(&self, images: usize, size @ [width, height]: Size) -> Result<usize> {
+        check_size(size).map_err(|cause| Error::invalid("size", cause))?;
+        let values = (u64::from(width) * u64::from(height) * self.channels as u64).saturating_mul(images as u64);
+        let allowed = usize::try_from(values).ok().filter(|_| values <= MAX_VALUES);
+        allowed.ok_or_else(|| {
+            Error::invalid(
+                "batch_size",
+                format!("{images} images of {width}×{height} are past the limit of {MAX_VALUES} values"),
+            )
+        })
+    }
+
+    /// The number of samples in this rank's epoch.
+    pub(super) fn samples(&self, len: usize) -> usize {
+        if self.evaluation {
+            len.saturating_sub(self.rank).div_ceil(self.world_size)
+        } else if self.drop_last {
+            len / self.world_size / self.batch_size * self.batch_size
+        } else {
+            len.div_ceil(self.world_size)
+        }
+    }
+
+    /// This rank's samples: every `world_size`th of one order that all ranks share.
+    pub(super) fn order(&self, epoch: u64, len: usize) -> Vec<usize> {
+        let all = if self.shuffle && !self.evaluation { self.seed.order(epoch, len) } else { (0..len).collect() };
+        (0..self.samples(len)).map(|step| all[(step * self.world_size + self.rank) % len]).collect()
+    }
+}
