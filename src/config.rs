@@ -43,7 +43,13 @@ impl Pipeline {
 
     /// From a file that holds a config.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_json(&crate::text::read_text(path.as_ref(), MAX_BYTES)?).map_err(|cause| Error::file(path, cause))
+        Self::from_json(&Self::read_config(path)?)
+    }
+
+    /// The checked text of a config file, to store with a run or send to another process.
+    pub fn read_config(path: impl AsRef<Path>) -> Result<String> {
+        let json = crate::text::read_text(path.as_ref(), MAX_BYTES)?;
+        Self::from_json(&json).map(|_| json).map_err(|cause| Error::file(path, cause))
     }
 
     /// One of [`PRESETS`].

@@ -91,9 +91,7 @@ impl Sheet {
         }
         for object in sample.objects.iter().map(|object| object.mapped(to_panel, size)) {
             if let Some(inside) = object.mask.as_ref().map(|mask| mask.spans(size)) {
-                let neighbours =
-                    [[1, 0], [-1, 0], [0, 1], [0, -1]].into_iter().flat_map(|step| span::shift(&inside, step, size));
-                span::subtract(&span::union(neighbours.collect()), &inside)
+                span::subtract(&span::grow(&inside, size), &inside)
                     .iter()
                     .for_each(|edge| fill(&mut panel, edge.rect(), MASK));
                 self.legend.insert("mask", MASK);

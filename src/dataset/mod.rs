@@ -32,8 +32,10 @@ use rayon::prelude::*;
 
 pub use augment::{Augment, Provenance, Summary};
 pub use decode::read_image;
+pub(crate) use read::json;
+#[cfg(feature = "eval")]
+pub(crate) use read::stem;
 pub use read::{OpenOptions, Repair};
-pub(crate) use read::{json, stem};
 pub use split::{ImageId, Record, Split};
 pub use write::Loss;
 

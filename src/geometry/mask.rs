@@ -82,15 +82,7 @@ impl Mask {
         if let Some([only]) = self.polygons() {
             return only.clone();
         }
-        let paths = span::borders(&self.spans(size));
-        let Some((first, others)) = paths.split_first() else { return Polygon::new() };
-        let mut outline = first.clone();
-        for path in others {
-            outline.push(first[0]);
-            outline.extend(path);
-            outline.push(path[0]);
-        }
-        outline
+        span::outline(&self.spans(size))
     }
 
     pub(crate) fn spans(&self, size: Size) -> Cow<'_, [Span]> {
@@ -109,20 +101,7 @@ impl Mask {
             Shape::Polygons(polygons) => Shape::Polygons(
                 polygons.iter().map(|polygon| polygon.iter().map(|&corner| map.point(corner)).collect()).collect(),
             ),
-            Shape::Spans(spans) => Shape::Spans(resample(spans, map, size).unwrap_or_default()),
+            Shape::Spans(spans) => Shape::Spans(span::mapped(spans, map, size)),
         })
     }
-}
-
-fn resample(spans: &[Span], map: Affine, size: Size) -> Option<Vec<Span>> {
-    let from = span::bounds(spans)?;
-    let to = map.bbox(from.into()).pixels(size)?;
-    let bitmap = span::bitmap(spans, from);
-    let back = map.inverse().then(Affine::translate(-f64::from(from.x), -f64::from(from.y)));
-    Some(span::select(to, |x, y| {
-        let [u, v] = back.point([x as f32 + 0.5, y as f32 + 0.5]);
-        (0.0..from.width as f32).contains(&u)
-            && (0.0..from.height as f32).contains(&v)
-            && bitmap[v as usize * from.width as usize + u as usize] != 0
-    }))
 }

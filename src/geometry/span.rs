@@ -1,8 +1,6 @@
 //! Sets of pixels as horizontal runs. A slice of spans is sorted and free of overlaps.
 
-use std::collections::BTreeMap;
-
-use super::{Polygon, Rect, Size};
+use super::{Affine, Polygon, Rect, Size};
 
 /// The pixels `left..right` of row `y`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,7 +74,14 @@ pub(crate) fn shift(spans: &[Span], [dx, dy]: [i64; 2], [width, height]: Size) -
         let y = u32::try_from(i64::from(span.y) + dy).ok().filter(|&y| y < height)?;
         Some(Span { y, left: column(span.left), right: column(span.right) })
     });
-    moved.filter(|span| span.left < span.right).collect()
+    let mut kept = Vec::with_capacity(spans.len());
+    kept.extend(moved.filter(|span| span.left < span.right));
+    kept
+}
+
+/// The pixels and their four neighbours, within an image of this size.
+pub(crate) fn grow(spans: &[Span], size: Size) -> Vec<Span> {
+    union([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]].into_iter().flat_map(|step| shift(spans, step, size)).collect())
 }
 
 pub(crate) fn area(spans: &[Span]) -> u64 {
@@ -102,55 +107,92 @@ pub(crate) fn bitmap(spans: &[Span], rect: Rect) -> Vec<u8> {
 /// The same pixels with x and y swapped.
 #[cfg(feature = "dataset")]
 pub(crate) fn transpose(spans: &[Span]) -> Vec<Span> {
-    let rect = bounds(spans).unwrap_or_default();
-    let inside = bitmap(spans, rect);
-    select(Rect::new(rect.y, rect.x, rect.height, rect.width), |y, x| {
-        inside[(y - rect.y) as usize * rect.width as usize + (x - rect.x) as usize] != 0
-    })
+    mapped(spans, Affine([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]]), [u32::MAX; 2])
+}
+
+/// The first pixel, of `side`, whose centre lies at or after `edge`.
+fn first_centre_from(edge: f64, side: u32) -> u32 {
+    // `ceil` is a library call on baseline x86.
+    let below = (edge - 0.5) as u32;
+    below.saturating_add(u32::from(f64::from(below) < edge - 0.5)).min(side)
 }
 
 /// The pixels of an image whose centres lie inside the polygon, by the even-odd rule.
-pub(crate) fn fill(polygon: &Polygon, [width, height]: Size) -> Vec<Span> {
-    let first_centre_from = |edge: f64, side: u32| ((edge - 0.5).ceil() as u32).min(side);
-    let mut crossings = Vec::new();
+pub(crate) fn fill(polygon: &[[f32; 2]], [width, height]: Size) -> Vec<Span> {
+    let mut crossings = Vec::with_capacity(polygon.len());
     for (a, b) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
         // Always top to bottom, so that an edge walked both ways cancels exactly.
         let [[x1, y1], [x2, y2]] = if a[1] < b[1] { [a, b] } else { [b, a] }.map(|point| point.map(f64::from));
         for y in first_centre_from(y1, height)..first_centre_from(y2, height) {
             let x = x1 + (f64::from(y) + 0.5 - y1) * (x2 - x1) / (y2 - y1);
-            crossings.push((y, first_centre_from(x, width)));
+            crossings.push(u64::from(y) << 32 | u64::from(first_centre_from(x, width)));
         }
     }
     crossings.sort_unstable();
-    let spans = crossings.as_chunks().0.iter().map(|&[(y, left), (_, right)]| Span { y, left, right });
-    spans.filter(|span| span.left < span.right).collect()
+    let spans = crossings.as_chunks().0.iter().map(|&[left, right]| Span {
+        y: (left >> 32) as u32,
+        left: left as u32,
+        right: right as u32,
+    });
+    union(spans.filter(|span| span.left < span.right).collect())
 }
 
-/// The closed paths along the spans' pixel edges: outer borders and holes alike.
-pub(crate) fn borders(spans: &[Span]) -> Vec<Polygon> {
-    let one_lower: Vec<Span> = spans.iter().map(|&span| Span { y: span.y + 1, ..span }).collect();
-    let mut edges: BTreeMap<[u32; 2], Vec<[u32; 2]>> = BTreeMap::new();
-    let mut add = |from, to| edges.entry(from).or_default().push(to);
-    for &Span { y, left, right } in spans {
-        add([left, y + 1], [left, y]);
-        add([right, y], [right, y + 1]);
-    }
-    subtract(spans, &one_lower).iter().for_each(|top| add([top.left, top.y], [top.right, top.y]));
-    subtract(&one_lower, spans).iter().for_each(|end| add([end.right, end.y], [end.left, end.y]));
+/// [`fill`] for the polygon under `map`.
+pub(crate) fn fill_mapped(polygon: &[[f32; 2]], map: Affine, size: Size) -> Vec<Span> {
+    fill(&Vec::from_iter(polygon.iter().map(|&corner| map.point(corner))), size)
+}
 
-    let mut paths = Vec::new();
-    for mut at in edges.keys().copied().collect::<Vec<_>>() {
-        let mut path = Polygon::new();
-        while let Some(next) = edges.get_mut(&at).and_then(Vec::pop) {
-            let straight_on = path.last().is_some_and(|last| last[0] == at[0] as f32 && at[0] == next[0]);
-            if !straight_on {
-                path.push(at.map(|value| value as f32));
-            }
+/// The pixels of an image whose centres lie in the spans under `map`.
+pub(crate) fn mapped(spans: &[Span], map: Affine, size: Size) -> Vec<Span> {
+    let [[x_scale, 0.0, x_shift], [0.0, y_scale, y_shift]] = map.0 else {
+        return fill_mapped(&outline(spans), map, size);
+    };
+    let whole_shift = [x_shift as i64, y_shift as i64];
+    if [x_scale, y_scale] == [1.0; 2] && whole_shift.map(|step| step as f64) == [x_shift, y_shift] {
+        return shift(spans, whole_shift, size);
+    }
+    let range = |from: u32, to: u32, scale: f64, shift: f64, side: u32| {
+        let [a, b] = [from, to].map(|edge| first_centre_from(f64::from(edge) * scale + shift, side));
+        a.min(b)..a.max(b)
+    };
+    let mut mapped = Vec::with_capacity(spans.len());
+    for span in spans {
+        let columns = range(span.left, span.right, x_scale, x_shift, size[0]);
+        let rows = range(span.y, span.y + 1, y_scale, y_shift, size[1]).filter(|_| !columns.is_empty());
+        mapped.extend(rows.map(|y| Span { y, left: columns.start, right: columns.end }));
+    }
+    union(mapped)
+}
+
+/// One polygon along the spans' pixel edges. Bridges of no width join its parts and holes.
+pub(crate) fn outline(spans: &[Span]) -> Polygon {
+    let one_lower: Vec<Span> = spans.iter().map(|&span| Span { y: span.y + 1, ..span }).collect();
+    // Each edge as its start and its end, both `[y, x]`, going clockwise around the pixels.
+    let sides =
+        spans.iter().flat_map(|&Span { y, left, right }| [[[y + 1, left], [y, left]], [[y, right], [y + 1, right]]]);
+    let tops = subtract(spans, &one_lower).into_iter().map(|Span { y, left, right }| [[y, left], [y, right]]);
+    let bottoms = subtract(&one_lower, spans).into_iter().map(|Span { y, left, right }| [[y, right], [y, left]]);
+    let mut edges: Vec<_> = sides.chain(tops).chain(bottoms).map(|[start, end]| (start, Some(end))).collect();
+    edges.sort_unstable();
+
+    let mut outline: Vec<[u32; 2]> = Vec::new();
+    for first in 0..edges.len() {
+        let (start, Some(_)) = edges[first] else { continue };
+        let (mut at, begun) = (start, outline.len());
+        loop {
+            let from_here = edges.partition_point(|&(start, _)| start < at);
+            let Some(next) =
+                edges[from_here..].iter_mut().take_while(|edge| edge.0 == at).find_map(|edge| edge.1.take())
+            else {
+                break;
+            };
+            let straight_on = outline[begun..].last().is_some_and(|last| last[1] == at[1] && at[1] == next[1]);
+            outline.extend((!straight_on).then_some(at));
             at = next;
         }
-        if !path.is_empty() {
-            paths.push(path);
-        }
+        outline.extend([start, outline[0]]);
     }
-    paths
+    outline.dedup();
+    outline.pop();
+    outline.into_iter().map(|[y, x]| [x as f32, y as f32]).collect()
 }

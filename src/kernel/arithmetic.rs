@@ -8,18 +8,24 @@ use fearless_simd::prelude::*;
 /// A weight for each even and each odd value of a vector, as [`Arithmetic::weight`] encodes them.
 pub(super) type Weights<S> = [<S as Simd>::u8s; 2];
 
-pub(super) trait Arithmetic {
+pub(super) trait Arithmetic: Sized {
     /// Encodes a weight from 0 to 1, repeated to fill 32 bits.
     fn weight(weight: f32) -> u32;
-
-    /// Where the weight of a vector's `index`th value goes: which of [`Weights`], and which bytes.
-    fn weight_slot(index: usize) -> (usize, std::ops::Range<usize>);
 
     /// `a + (b − a) · weight`.
     fn lerp<S: Simd>(simd: S, a: S::u8s, b: S::u8s, weights: Weights<S>) -> S::u8s;
 
     /// The function `image · (1 − alpha + alpha · min(patch / white, 1))`.
     fn transmit<S: Simd>(simd: S, alpha: f32, white: f32) -> impl Fn(S::u8s, S::u8s) -> S::u8s;
+
+    /// Sets the weight of a vector's `index`th value, in the bytes of [`Weights`].
+    #[inline(always)]
+    fn put_weight(weights: &mut [[u8; super::blend::WIDEST]], index: usize, weight: f32) {
+        // An `f32` is not widened, so it has no even and odd halves.
+        let (halves, bytes) = if size_of::<Self>() == 4 { (1, 4) } else { (2, 2 * size_of::<Self>()) };
+        weights[index % halves][index / halves * bytes..][..bytes]
+            .copy_from_slice(&Self::weight(weight).to_ne_bytes()[..bytes]);
+    }
 
     #[inline(always)]
     fn uniform<S: Simd>(simd: S, weight: f32) -> Weights<S> {
@@ -32,10 +38,6 @@ impl Arithmetic for u8 {
     #[inline(always)]
     fn weight(weight: f32) -> u32 {
         (((weight * 32_768.0) as u32).min(32_767) | 1) * 0x0001_0001
-    }
-
-    fn weight_slot(index: usize) -> (usize, std::ops::Range<usize>) {
-        (index % 2, index / 2 * 2..index / 2 * 2 + 2)
     }
 
     #[inline(always)]
@@ -68,10 +70,6 @@ impl Arithmetic for u16 {
         weight.to_bits()
     }
 
-    fn weight_slot(index: usize) -> (usize, std::ops::Range<usize>) {
-        (index % 2, index / 2 * 4..index / 2 * 4 + 4)
-    }
-
     #[inline(always)]
     fn lerp<S: Simd>(_: S, a: S::u8s, b: S::u8s, weights: Weights<S>) -> S::u8s {
         let (a, b) = (split_u16::<S>(a), split_u16::<S>(b));
@@ -97,10 +95,6 @@ impl Arithmetic for f32 {
     #[inline(always)]
     fn weight(weight: f32) -> u32 {
         weight.to_bits()
-    }
-
-    fn weight_slot(index: usize) -> (usize, std::ops::Range<usize>) {
-        (0, index * 4..index * 4 + 4)
     }
 
     #[inline(always)]

@@ -4,6 +4,8 @@ use fearless_simd::{dispatch, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::arithmetic::Arithmetic;
+use super::gather::vector;
+use super::prefetch;
 use crate::geometry::Rect;
 use crate::pixels::{Canvas, Depth, PixelFormat, View};
 
@@ -89,6 +91,10 @@ fn mix_rect<S: Simd>(
     let alpha_bytes = S::u8s::from_slice(simd, &alpha_bytes(format)[..S::u8s::LEN]);
     // Where the rectangles overlap, take the rows in the order that reads each before writing it.
     let upwards = matches!(patch, Patch::Own(from) if from.y < to.y && from.intersection(to).is_some());
+    let unit = if format.has_alpha() { format.bytes() } else { format.depth().bytes() };
+    let patch_stride = if let Patch::Other(view) = patch { view.stride() } else { canvas.view().stride() };
+    let ahead =
+        [canvas.view().stride(), patch_stride].map(|stride| if upwards { -(stride as isize) } else { stride as isize });
     let mut saved_row = Vec::new();
     for step in 0..to.height {
         let dy = if upwards { to.height - 1 - step } else { step };
@@ -105,6 +111,8 @@ fn mix_rect<S: Simd>(
                 simd,
                 row,
                 patch_row,
+                unit,
+                ahead,
                 #[inline(always)]
                 |image, patch| (image & alpha_bytes) | (formula(image, patch) & !alpha_bytes),
             );
@@ -113,6 +121,8 @@ fn mix_rect<S: Simd>(
                 simd,
                 row,
                 patch_row,
+                unit,
+                ahead,
                 #[inline(always)]
                 |image, patch| formula(image, patch),
             );
@@ -127,18 +137,33 @@ fn alpha_bytes(format: PixelFormat) -> [u8; WIDEST] {
     std::array::from_fn(|byte| if byte as u8 & in_pixel >= first { 0xff } else { 0 })
 }
 
+/// A vector may start at any multiple of `unit` bytes, which is a power of two. The next row and
+/// the next patch row lie `ahead` bytes on.
 #[inline(always)]
-fn mix_row<S: Simd>(simd: S, row: &mut [u8], patch: &[u8], formula: impl Fn(S::u8s, S::u8s) -> S::u8s) {
+fn mix_row<S: Simd>(
+    simd: S,
+    row: &mut [u8],
+    patch: &[u8],
+    unit: usize,
+    ahead: [isize; 2],
+    formula: impl Fn(S::u8s, S::u8s) -> S::u8s,
+) {
     let lanes = S::u8s::LEN;
     let Some(last) = row.len().checked_sub(lanes) else {
         let mixed = formula(load_short(simd, row), load_short(simd, patch));
         return row.copy_from_slice(&mixed.as_slice()[..row.len()]);
     };
-    // The last vector overlaps the one before it, so it is mixed before any is written.
-    let tail = formula(S::u8s::from_slice(simd, &row[last..]), S::u8s::from_slice(simd, &patch[last..]));
-    for (out, patch) in row.chunks_exact_mut(lanes).zip(patch.chunks_exact(lanes)) {
+    // The middle is aligned, since a store across two cache lines costs double. The ends overlap
+    // it, so they are mixed before anything is written.
+    let head = formula(vector(simd, row, 0), vector(simd, patch, 0));
+    let tail = formula(vector(simd, &row[last..], 0), vector(simd, &patch[last..], 0));
+    let first = (lanes - row.as_ptr().addr() % lanes) & !(unit - 1);
+    for (out, patch) in row[first..].chunks_exact_mut(lanes).zip(patch[first..].chunks_exact(lanes)) {
+        prefetch(simd, out.as_ptr().wrapping_offset(ahead[0]));
+        prefetch(simd, patch.as_ptr().wrapping_offset(ahead[1]));
         formula(S::u8s::from_slice(simd, out), S::u8s::from_slice(simd, patch)).store_slice(out);
     }
+    head.store_slice(&mut row[..lanes]);
     tail.store_slice(&mut row[last..]);
 }
 
@@ -150,6 +175,7 @@ fn load_short<S: Simd>(simd: S, bytes: &[u8]) -> S::u8s {
 }
 
 /// Replaces the colours of `to` with a patch of that size, and leaves alpha alone.
+#[inline]
 pub(crate) fn copy(mut canvas: Canvas<'_>, patch: View<'_>, to: Rect) {
     if patch.format().has_alpha() {
         Mix { blend: Blend::Alpha, alpha: 1.0, white: 1.0 }.from(canvas, patch, to);

@@ -7,15 +7,16 @@ use fearless_simd::prelude::*;
 
 use super::arithmetic::Arithmetic;
 use super::blend::WIDEST;
+use super::remap::RowOrder;
 
 /// The bytes past a row's end that [`Gather::run`] may read from its input or write to its output.
 pub(super) const SLACK: usize = 2 * WIDEST;
 
-/// One output value: a mix of two input values, given by their byte offsets.
-#[derive(Clone, Copy)]
-pub(super) struct Pick {
-    pub near: usize,
-    pub far: usize,
+/// One output row or column, as a mix of two in the input.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tap {
+    pub near: u32,
+    pub far: u32,
     pub weight: f32,
 }
 
@@ -34,36 +35,53 @@ pub(super) struct Gather {
 }
 
 impl Gather {
-    /// Tables for vectors of `lanes` bytes.
-    pub fn new<T: Arithmetic>(picks: &[Pick], lanes: usize) -> Self {
+    /// Tables for vectors of `lanes` bytes, and input rows that start at column `left`.
+    #[inline(always)]
+    pub fn new<T: Arithmetic>(
+        columns: &[Tap],
+        left: u32,
+        pixel_bytes: usize,
+        order: RowOrder<'_>,
+        lanes: usize,
+    ) -> Self {
         let size = size_of::<T>();
-        let mixes = picks.iter().any(|pick| pick.near != pick.far);
-        let mut gather = Self { steps: Vec::new(), tables: Vec::new(), mixes };
-        let mut done = 0;
-        while done < picks.len() {
-            // Take as many values as fill a vector and lie within two.
-            let (mut low, mut high, mut count) = (usize::MAX, 0, 0);
-            for pick in picks[done..].iter().take(lanes / size) {
-                let wider = (low.min(pick.near).min(pick.far), high.max(pick.near).max(pick.far));
-                if wider.1 + size - wider.0 > 2 * lanes {
-                    break;
+        let mixes = columns.iter().any(|tap| tap.near != tap.far);
+        let (table_count, reach) = (if mixes { 4 } else { 1 }, (2 * lanes / pixel_bytes) as u32);
+        let expected = (columns.len() * order.channels.len() * size).div_ceil(lanes) * 3 / 2;
+        let (mut steps, mut all_tables, mut to) =
+            (Vec::with_capacity(expected), Vec::with_capacity(expected * table_count * lanes), 0);
+        for plane in order.by_plane() {
+            let mut rest = columns;
+            while let [first, ..] = rest {
+                // Take as many pixels as fill one vector and lie within two. Taps run one way.
+                let ends = |tap: &Tap| {
+                    (
+                        first.near.min(first.far).min(tap.near).min(tap.far),
+                        first.near.max(first.far).max(tap.near).max(tap.far),
+                    )
+                };
+                let most = &rest[..rest.len().min(lanes / size / plane.len())];
+                let (taken, after) = rest.split_at(most.partition_point(|tap| ends(tap).1 - ends(tap).0 < reach));
+                let (low, _) = ends(&taken[taken.len() - 1]);
+
+                let mut tables = [[0; WIDEST]; 4];
+                for (offset, &channel) in plane.iter().enumerate() {
+                    for (tap, index) in taken.iter().zip((offset..).step_by(plane.len())) {
+                        let source =
+                            |x: u32, byte: usize| ((x - low) as usize * pixel_bytes + channel * size + byte) as u8;
+                        (0..size).for_each(|byte| tables[0][index * size + byte] = source(tap.near, byte));
+                        if mixes {
+                            (0..size).for_each(|byte| tables[1][index * size + byte] = source(tap.far, byte));
+                            T::put_weight(&mut tables[2..], index, tap.weight);
+                        }
+                    }
                 }
-                ((low, high), count) = (wider, count + 1);
+                tables[..table_count].iter().for_each(|table| all_tables.extend_from_slice(&table[..lanes]));
+                steps.push(Step { from: (low - left) * pixel_bytes as u32, to });
+                (rest, to) = (after, to + (taken.len() * plane.len() * size) as u32);
             }
-            let mut tables = [[0; WIDEST]; 4];
-            for (index, pick) in picks[done..][..count].iter().enumerate() {
-                for byte in 0..size {
-                    tables[0][index * size + byte] = (pick.near - low + byte) as u8;
-                    tables[1][index * size + byte] = (pick.far - low + byte) as u8;
-                }
-                let (half, slot) = T::weight_slot(index);
-                tables[2 + half][slot.clone()].copy_from_slice(&T::weight(pick.weight).to_ne_bytes()[..slot.len()]);
-            }
-            tables[..if mixes { 4 } else { 1 }].iter().for_each(|table| gather.tables.extend(&table[..lanes]));
-            gather.steps.push(Step { from: low as u32, to: (done * size) as u32 });
-            done += count;
         }
-        gather
+        Self { steps, tables: all_tables, mixes }
     }
 
     #[inline(always)]

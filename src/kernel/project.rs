@@ -1,23 +1,28 @@
 //! Attenuating a scan by a turned and scaled item.
 
-use fearless_simd::{dispatch, f32x4, prelude::*};
+use std::sync::LazyLock;
 
-use crate::geometry::{Affine, Rect, Size};
+use fearless_simd::{dispatch, f32x4, i32x4, prelude::*};
+
+use crate::geometry::{Affine, Size, Span};
 use crate::pixels::{Canvas, PixelFormat};
 
 /// How an item's transmission combines with the bag.
 pub(crate) enum Fusion {
     Multiply,
-    /// Per channel, the curves for the item and for the bag.
+    /// The item's curves and the bag's, for each channel.
     Power {
-        curves: Box<[[Curve; 2]; 3]>,
+        curves: Box<[[Curve; 3]; 2]>,
         air: f32,
     },
 }
 
 impl Fusion {
     pub fn power(item_weights: [f32; 3], air: f32) -> Self {
-        Self::Power { curves: Box::new(item_weights.map(|weight| [Curve::new(weight), Curve::new(2.0 - weight)])), air }
+        Self::Power {
+            curves: Box::new([item_weights.map(Curve::new), item_weights.map(|weight| Curve::new(2.0 - weight))]),
+            air,
+        }
     }
 
     #[inline(always)]
@@ -25,29 +30,35 @@ impl Fusion {
         match self {
             Self::Multiply => bag * item,
             Self::Power { curves, air } => {
-                let relative = bag * air.recip();
-                let channel = |c: usize| curves[c][0].at(item[c]) * curves[c][1].at(relative[c]);
-                f32x4::simd_from(simd, [channel(0), channel(1), channel(2), 0.0]) * *air
+                Curve::apply(simd, &curves[0], item) * Curve::apply(simd, &curves[1], bag * air.recip()) * *air
             }
         }
     }
 }
 
 /// `x^exponent` as straight pieces between 0 and 1, since a `powf` per value would dwarf all else.
+///
+/// Knots are even in `√x`, which puts more of them where the curve bends.
 pub(crate) struct Curve([f32; Self::PIECES + 1]);
 
 impl Curve {
-    const PIECES: usize = 128;
+    const PIECES: usize = 64;
 
     fn new(exponent: f32) -> Self {
-        Self(std::array::from_fn(|knot| libm::powf(knot as f32 / Self::PIECES as f32, exponent)))
+        static LOGS: LazyLock<[f32; Curve::PIECES + 1]> = LazyLock::new(|| {
+            std::array::from_fn(|knot| 2.0 * libm::log2f((knot as f32 / Curve::PIECES as f32).max(1e-30)))
+        });
+        Self(LOGS.map(|log| libm::exp2f(log * exponent)))
     }
 
     #[inline(always)]
-    fn at(&self, x: f32) -> f32 {
-        let scaled = x * Self::PIECES as f32;
-        let piece = usize::from(scaled as u8).min(Self::PIECES - 1);
-        self.0[piece] + (self.0[piece + 1] - self.0[piece]) * (scaled - piece as f32)
+    fn apply<S: Simd>(simd: S, curves: &[Self; 3], x: f32x4<S>) -> f32x4<S> {
+        let scaled = x.max_precise(0.0).sqrt() * Self::PIECES as f32;
+        let pieces: i32x4<S> = scaled.min((Self::PIECES - 1) as f32).to_int();
+        let knot = |channel: usize, offset: usize| curves[channel].0[pieces[channel] as usize % Self::PIECES + offset];
+        let from = f32x4::simd_from(simd, [knot(0, 0), knot(1, 0), knot(2, 0), 0.0]);
+        let to = f32x4::simd_from(simd, [knot(0, 1), knot(1, 1), knot(2, 1), 0.0]);
+        from + (to - from) * (scaled - pieces.to_float::<f32x4<S>>())
     }
 }
 
@@ -55,7 +66,7 @@ impl Curve {
 /// its border, and `to_item` maps the canvas's points into it.
 pub(crate) fn project(
     canvas: Canvas<'_>,
-    region: Rect,
+    region: &[Span],
     item: &[[f32; 4]],
     item_size: Size,
     to_item: Affine,
@@ -70,7 +81,7 @@ pub(crate) fn project(
 }
 
 struct Projection<'a> {
-    region: Rect,
+    region: &'a [Span],
     item: &'a [[f32; 4]],
     item_size: Size,
     to_item: Affine,
@@ -81,29 +92,40 @@ impl Projection<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, mut canvas: Canvas<'_>, format: PixelFormat) {
         let Self { region, item, item_size, to_item, fusion } = *self;
-        let (width, last) = (item_size[0] as usize, item_size.map(|side| (side - 1) as f32));
-        let step = to_item.0.map(|row| row[0] as f32);
-        for y in region.y..region.bottom() {
-            let start = to_item.point([region.x as f32 + 0.5, y as f32 + 0.5]).map(|at| at - 0.5);
-            for (dx, pixel) in canvas.run_mut(region.x, y, region.width).chunks_exact_mut(format.bytes()).enumerate() {
-                let (u, v) = (start[0] + step[0] * dx as f32, start[1] + step[1] * dx as f32);
-                if !(u >= 0.0 && u < last[0] && v >= 0.0 && v < last[1]) {
+        let (width, last) = (item_size[0] as usize, item_size.map(|side| u64::from(side - 1)));
+        // Positions step in fixed point, as converting floats to integers is slow.
+        let fixed = |value: f64| (value * f64::from(1 << 24)) as i64;
+        let fraction = |value: i64| (value & 0xff_ffff) as i32 as f32 / (1 << 24) as f32;
+        let step = to_item.0.map(|row| fixed(row[0]));
+        for span in region {
+            let mut next =
+                to_item.point([span.left as f32 + 0.5, span.y as f32 + 0.5]).map(|at| fixed(f64::from(at) - 0.5));
+            for pixel in canvas.run_mut(span.left, span.y, span.right - span.left).chunks_exact_mut(format.bytes()) {
+                let [u, v] = next;
+                next = [u.wrapping_add(step[0]), v.wrapping_add(step[1])];
+                let (column, row) = ((u >> 24) as u64, (v >> 24) as u64);
+                if column >= last[0] || row >= last[1] {
                     continue;
                 }
-                let (column, row) = (u as u32, v as u32);
                 let near = &item[row as usize * width + column as usize..][..width + 2];
-                let corners = [near[0], near[1], near[width], near[width + 1]];
-                if corners.iter().all(|corner| corner[3] == 0.0) {
+                let [a, b, c, d] = [near[0], near[1], near[width], near[width + 1]].map(
+                    #[inline(always)]
+                    |corner| f32x4::simd_from(simd, corner),
+                );
+                let (top, bottom) = (a + (b - a) * fraction(u), c + (d - c) * fraction(u));
+                let item = top + (bottom - top) * fraction(v);
+                if item[3] == 0.0 {
                     continue;
                 }
-                let [a, b, c, d] = corners.map(|corner| f32x4::simd_from(simd, corner));
-                let (top, bottom) = (a + (b - a) * (u - column as f32), c + (d - c) * (u - column as f32));
-                let item = top + (bottom - top) * (v - row as f32);
-
                 let [red, green, blue] = format.read_rgb(pixel);
                 let bag = f32x4::simd_from(simd, [red, green, blue, 0.0]);
                 let fused = bag + (fusion.fuse(simd, bag, item) - bag) * item[3];
-                format.write_colors(pixel, [fused[0], fused[1], fused[2]]);
+                if format == PixelFormat::RGB8 {
+                    let rounded: i32x4<S> = (fused + 0.5).min(255.0).to_int();
+                    pixel.copy_from_slice(&[rounded[0] as u8, rounded[1] as u8, rounded[2] as u8]);
+                } else {
+                    format.write_colors(pixel, [fused[0], fused[1], fused[2]]);
+                }
             }
         }
     }

@@ -6,17 +6,10 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::arithmetic::Arithmetic;
-use super::gather::{Gather, Pick, SLACK, vector};
+use super::gather::{Gather, SLACK, Tap, vector};
+use super::mirror::mirror;
 use crate::geometry::{Rect, Size};
-use crate::pixels::{Depth, View};
-
-/// One output row or column, as a mix of two in the input.
-#[derive(Clone, Copy, Debug)]
-struct Tap {
-    near: u32,
-    far: u32,
-    weight: f32,
-}
+use crate::pixels::{Depth, Scan, View};
 
 /// How the values of an output row are arranged.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +30,7 @@ impl RowOrder<'_> {
     }
 
     /// The input channels of each plane.
-    fn by_plane(&self) -> impl Iterator<Item = &[usize]> {
+    pub(super) fn by_plane(&self) -> impl Iterator<Item = &[usize]> {
         self.channels.chunks(self.channels.len() / self.planes())
     }
 
@@ -49,6 +42,14 @@ impl RowOrder<'_> {
             .collect::<Vec<_>>()
             .concat()
     }
+}
+
+/// Where output rows go.
+pub(crate) enum Sink<'a> {
+    /// To a function, each with its number, in order.
+    Rows(&'a mut dyn FnMut(u32, &[u8])),
+    /// Into memory, `stride` bytes apart. What lies between them may be overwritten.
+    Memory { bytes: &'a mut [u8], stride: usize },
 }
 
 #[derive(Clone, Debug)]
@@ -104,57 +105,40 @@ impl Remap {
         self.resized = true;
     }
 
-    /// Computes the output, and hands each row to `sink` with its number.
-    pub fn rows(&self, input: View<'_>, order: RowOrder<'_>, sink: &mut dyn FnMut(u32, &[u8])) {
-        let columns = self.axes[0].iter().flat_map(|tap| [tap.near, tap.far]);
-        let (Some(left), Some(right)) = (columns.clone().min(), columns.max()) else { return };
+    /// Computes the output.
+    pub fn rows(&self, input: View<'_>, order: RowOrder<'_>, sink: Sink<'_>) {
+        let [Some(first), Some(last)] = [self.axes[0].first(), self.axes[0].last()] else { return };
+        let (left, right) = (
+            first.near.min(first.far).min(last.near).min(last.far),
+            first.near.max(first.far).max(last.near).max(last.far),
+        );
         let input = input.crop(Rect::new(left, 0, right + 1 - left, input.size()[1]));
-        let in_order = !order.planar && order.channels == RowOrder::unchanged(input.format().channels()).channels;
-        let picks = if in_order && self.axes[0].iter().zip(left..).all(|(tap, x)| tap.near == x && tap.far == x) {
-            None
-        } else {
-            Some(self.picks(input, left, order))
-        };
-        let picks = picks.as_deref();
         match input.format().depth() {
-            Depth::U8 => dispatch!(super::level(), simd => self.rows_as::<_, u8>(simd, input, picks, sink)),
-            Depth::U16 => dispatch!(super::level(), simd => self.rows_as::<_, u16>(simd, input, picks, sink)),
-            Depth::F32 => dispatch!(super::level(), simd => self.rows_as::<_, f32>(simd, input, picks, sink)),
+            Depth::U8 => dispatch!(super::level(), simd => self.rows_as::<_, u8>(simd, input, left, order, sink)),
+            Depth::U16 => dispatch!(super::level(), simd => self.rows_as::<_, u16>(simd, input, left, order, sink)),
+            Depth::F32 => dispatch!(super::level(), simd => self.rows_as::<_, f32>(simd, input, left, order, sink)),
         }
     }
 
-    fn picks(&self, input: View<'_>, left: u32, order: RowOrder<'_>) -> Vec<Pick> {
-        let format = input.format();
-        let offset = |x: u32, channel: usize| (x - left) as usize * format.bytes() + channel * format.depth().bytes();
-        let mut picks = Vec::with_capacity(self.axes[0].len() * order.channels.len());
-        for plane in order.by_plane() {
-            for tap in &self.axes[0] {
-                picks.extend(plane.iter().map(|&channel| Pick {
-                    near: offset(tap.near, channel),
-                    far: offset(tap.far, channel),
-                    weight: tap.weight,
-                }));
-            }
-        }
-        picks
-    }
-
-    /// Mixes two rows, then their columns. `picks` is `None` where the columns stay as they are.
+    /// Mixes two rows, then their columns. `input` starts at column `left`.
     #[inline(always)]
     fn rows_as<S: Simd, T: Arithmetic>(
         &self,
         simd: S,
         input: View<'_>,
-        picks: Option<&[Pick]>,
-        sink: &mut dyn FnMut(u32, &[u8]),
+        left: u32,
+        order: RowOrder<'_>,
+        mut sink: Sink<'_>,
     ) {
-        let lanes = S::u8s::LEN;
-        let gather = picks.map(|picks| Gather::new::<T>(picks, lanes));
-        let in_len = input.size()[0] as usize * input.format().bytes();
-        let out_len = picks.map_or(0, |picks| picks.len() * size_of::<T>());
+        let (lanes, format, columns) = (S::u8s::LEN, input.format(), &self.axes[0]);
+        let in_order = order.planes() == 1 && order.channels == RowOrder::unchanged(format.channels()).channels;
+        let unchanged = in_order && columns.iter().zip(left..).all(|(tap, x)| tap.near == x && tap.far == x);
+        let gather = if unchanged { None } else { Some(Gather::new::<T>(columns, left, format.bytes(), order, lanes)) };
+        let (in_len, out_len) =
+            (input.size()[0] as usize * format.bytes(), columns.len() * order.channels.len() * size_of::<T>());
         let (mut mixed, mut gathered) = (vec![0; in_len + SLACK], vec![0; out_len + SLACK]);
         let (mut spare_near, mut spare_far) = (Vec::new(), Vec::new());
-        for (y, tap) in (0..).zip(&self.axes[1]) {
+        for (y, tap) in self.axes[1].iter().enumerate() {
             let mut row = with_slack(input, tap.near, &mut spare_near);
             if tap.far != tap.near {
                 let (far, weights) = (with_slack(input, tap.far, &mut spare_far), T::uniform(simd, tap.weight));
@@ -164,14 +148,31 @@ impl Remap {
                 }
                 row = &mixed;
             }
-            match &gather {
-                Some(gather) => {
-                    gather.run::<S, T>(simd, row, &mut gathered);
-                    sink(y, &gathered[..out_len]);
+            if let Some(gather) = &gather {
+                if let Sink::Memory { bytes, stride } = &mut sink
+                    && let Some(out) = bytes.get_mut(y * *stride..y * *stride + out_len + SLACK)
+                {
+                    gather.run::<S, T>(simd, row, out);
+                    continue;
                 }
-                None => sink(y, &row[..in_len]),
+                gather.run::<S, T>(simd, row, &mut gathered);
+                row = &gathered;
+            }
+            match &mut sink {
+                Sink::Rows(take) => take(y as u32, &row[..out_len]),
+                Sink::Memory { bytes, stride } => bytes[y * *stride..][..out_len].copy_from_slice(&row[..out_len]),
             }
         }
+    }
+
+    /// If the remap only mirrors, does that where the pixels lie.
+    pub fn try_in_place(&self, scan: &mut Scan) -> bool {
+        let [width, height] = scan.size();
+        if self.resized || self.size() != [width, height] || scan.is_shared() || scan.bytes().is_empty() {
+            return false;
+        }
+        mirror(scan, self.axes[0][0].near != 0, self.axes[1][0].near != 0);
+        true
     }
 }
 

@@ -3,10 +3,10 @@
 //! Any flip, crop, resize and pad still pending, the change of layout, and normalising all happen
 //! row by row while the row is in the first-level cache.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
 
 use super::{Element, Layout, LoaderOptions};
-use crate::kernel::{RowOrder, level};
+use crate::kernel::{RowOrder, level, prefetch};
 use crate::plan::Figure;
 use crate::{Channel, Depth, PixelFormat, Result};
 
@@ -48,9 +48,9 @@ pub(super) fn write<T: Element>(mut figure: Figure, white: f32, options: &Loader
             );
             match depth {
                 _ if as_they_are => bytemuck::cast_slice_mut(out).copy_from_slice(values),
-                Depth::U8 => dispatch!(level, _simd => scale::<u8, 1, T>(values, gains, offsets, out)),
-                Depth::U16 => dispatch!(level, _simd => scale::<u16, 2, T>(values, gains, offsets, out)),
-                Depth::F32 => dispatch!(level, _simd => scale::<f32, 4, T>(values, gains, offsets, out)),
+                Depth::U8 => dispatch!(level, simd => scale::<u8, 1, T>(simd, values, gains, offsets, out)),
+                Depth::U16 => dispatch!(level, simd => scale::<u16, 2, T>(simd, values, gains, offsets, out)),
+                Depth::F32 => dispatch!(level, simd => scale::<f32, 4, T>(simd, values, gains, offsets, out)),
             }
         }
     });
@@ -58,7 +58,15 @@ pub(super) fn write<T: Element>(mut figure: Figure, white: f32, options: &Loader
 }
 
 #[inline(always)]
-fn scale<V: Channel, const BYTES: usize, T: Element>(values: &[u8], gains: &[f32], offsets: &[f32], out: &mut [T]) {
+fn scale<V: Channel, const BYTES: usize, T: Element>(
+    simd: impl Simd,
+    values: &[u8],
+    gains: &[f32],
+    offsets: &[f32],
+    out: &mut [T],
+) {
+    let next_row = out.as_ptr_range().end.cast::<u8>();
+    (0..size_of_val(out)).step_by(64).for_each(|line| prefetch(simd, next_row.wrapping_add(line)));
     for (((out, value), gain), offset) in out.iter_mut().zip(values.as_chunks::<BYTES>().0).zip(gains).zip(offsets) {
         *out = T::nearest(bytemuck::pod_read_unaligned::<V>(value).into() * gain + offset);
     }

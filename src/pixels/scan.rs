@@ -59,6 +59,11 @@ impl Scan {
         self.buffer.0.bytes()
     }
 
+    /// Whether painting would first have to copy the pixels.
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.buffer) > 1
+    }
+
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
         Arc::make_mut(&mut self.buffer).0.bytes_mut()
     }

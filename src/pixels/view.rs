@@ -59,6 +59,11 @@ impl<'a> View<'a> {
         (x < width && y < height).then(|| self.format().read_rgb(self.from(x, y)))
     }
 
+    /// Bytes from one row to the next.
+    pub(crate) fn stride(&self) -> usize {
+        self.layout.stride
+    }
+
     #[inline(always)]
     pub(crate) fn row(&self, y: u32) -> &'a [u8] {
         &self.from(0, y)[..self.layout.row_bytes()]

@@ -1,7 +1,7 @@
 //! A scan with geometry that is settled but not yet painted.
 
 use crate::geometry::{Rect, Size};
-use crate::kernel::{Remap, RowOrder, quarter_turn};
+use crate::kernel::{Remap, RowOrder, Sink, quarter_turn};
 use crate::pixels::{Canvas, Color, Scan};
 
 /// Flips, crops, a resize and a final pad are collected, and cost one pass when pixels are needed.
@@ -87,12 +87,12 @@ impl Figure {
             }
         };
         let Some(Border { size: [width, height], at, fill, white }) = self.border else {
-            return remap.rows(self.scan.view(), order, sink);
+            return remap.rows(self.scan.view(), order, Sink::Rows(sink));
         };
         let blank = order.arrange(&self.format().row_of(fill, white, 1), self.format().depth(), width);
         let (mut row, mut next) = (blank.clone(), 0);
         let (planes, left) = (order.planes(), at[0] as usize * blank.len() / order.planes() / width as usize);
-        remap.rows(self.scan.view(), order, &mut |y, inner| {
+        let mut frame = |y, inner: &[u8]| {
             (next..at[1] + y).for_each(|y| sink(y, &blank));
             for (plane, inner) in
                 row.chunks_exact_mut(blank.len() / planes).zip(inner.chunks_exact(inner.len() / planes))
@@ -101,19 +101,43 @@ impl Figure {
             }
             sink(at[1] + y, &row);
             next = at[1] + y + 1;
-        });
+        };
+        remap.rows(self.scan.view(), order, Sink::Rows(&mut frame));
         (next..height).for_each(|y| sink(y, &blank));
     }
 
     /// The pixels, with all collected geometry painted.
     pub fn scan(&mut self) -> &mut Scan {
-        if self.remap.is_some() {
-            let mut painted = Scan::scratch(self.size(), self.format());
-            let (mut canvas, width) = (painted.canvas(), self.size()[0]);
-            self.rows(RowOrder::unchanged(self.format().channels()), &mut |y, row| {
-                canvas.run_mut(0, y, width).copy_from_slice(row)
-            });
-            *self = Self::new(painted);
+        let (size, format) = (self.size(), self.format());
+        if let Some(remap) =
+            self.remap.take().filter(|remap| self.border.is_some() || !remap.try_in_place(&mut self.scan))
+        {
+            let (mut painted, border) = (Scan::scratch(size, format), self.border.take());
+            let ([x, y], [width, height]) = (border.map_or([0; 2], |border| border.at), remap.size());
+            let stride = size[0] as usize * format.bytes();
+            let start = (y as usize * stride + x as usize * format.bytes()).min(painted.bytes().len());
+            remap.rows(
+                self.scan.view(),
+                RowOrder::unchanged(format.channels()),
+                Sink::Memory { bytes: &mut painted.bytes_mut()[start..], stride },
+            );
+            if let Some(Border { fill, white, .. }) = border {
+                let (blank, mut canvas) = (format.row_of(fill, white, size[0]), painted.canvas());
+                let margins = [
+                    [0, 0, size[0], y],
+                    [0, y, x, y + height],
+                    [x + width, y, size[0], y + height],
+                    [0, y + height, size[0], size[1]],
+                ];
+                for margin in
+                    margins.into_iter().filter_map(|[left, top, right, bottom]| Rect::between(left, top, right, bottom))
+                {
+                    let blank = &blank[..margin.width as usize * format.bytes()];
+                    (margin.y..margin.bottom())
+                        .for_each(|y| canvas.run_mut(margin.x, y, margin.width).copy_from_slice(blank));
+                }
+            }
+            self.scan = painted;
         }
         &mut self.scan
     }

@@ -1,7 +1,7 @@
 //! Painting a threat item into a scan.
 
 use super::{PowerFusion, Scene};
-use crate::geometry::{Affine, BBox, Rect};
+use crate::geometry::{Affine, BBox, Mask, span};
 use crate::kernel::{self, Fusion};
 use crate::sample::{Item, Object};
 use crate::{Error, Result};
@@ -30,7 +30,7 @@ pub fn luminance_loss(item: f64, bag: f64, fused: f64, [w1, w2]: [f64; 2]) -> f6
 impl Item {
     /// The item's tight box under `map`, unless it cannot be seen.
     pub(crate) fn bounds(&self, map: Affine) -> Option<BBox> {
-        BBox::around(self.rim.iter().map(|&point| map.point(point)))
+        BBox::around(self.outline.iter().map(|&point| map.point(point)))
     }
 }
 
@@ -50,15 +50,16 @@ impl Scene<'_> {
         let to_center =
             Affine::translate(f64::from(center[0]) - x - width / 2.0, f64::from(center[1]) - y - height / 2.0);
         let map = pose.then(to_center);
-        let (Some(bbox), Some(region)) =
-            (to_center.bbox(posed).clipped(size), map.bbox(Rect::whole(item.size).into()).pixels(size))
-        else {
-            return Err(Error::invalid("projected item", "it lies outside the image"));
-        };
+        let bbox = to_center
+            .bbox(posed)
+            .clipped(size)
+            .ok_or_else(|| Error::invalid("projected item", "it lies outside the image"))?;
         let fusion = power.map_or(Fusion::Multiply, |power| Fusion::power(power.item_weights, power.air * white));
         let (figure, objects) = self.owned()?;
-        kernel::project(figure.canvas(), region, &item.pixels, item.size, map.inverse(), &fusion);
-        objects.push(Object { bbox, ..item.object.mapped(map, size) });
+        let region = span::fill_mapped(&item.reach, map, size);
+        kernel::project(figure.canvas(), &region, &item.pixels, item.size, map.inverse(), &fusion);
+        let mask = item.object.mask.as_ref().map(|_| Mask::from_spans(span::fill_mapped(&item.outline, map, size)));
+        objects.push(Object { bbox, mask, stated_area: None, ..item.object });
         Ok(())
     }
 }

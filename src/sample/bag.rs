@@ -32,16 +32,17 @@ impl Bag {
             probes.map(|row| row.iter().rev().fold(0u32, |bits, &value| bits << 1 | u32::from(value < DENSE * air)));
         let inside = enclosed(dense);
 
-        let cells = span::select(Rect::whole([GRID as u32; 2]), |x, y| inside[y as usize] >> x & 1 == 0);
-        let in_pixels = |cells: &span::Span| {
-            Rect::between(
-                edge(cells.left, width),
-                edge(cells.y, height),
-                edge(cells.right, width),
-                edge(cells.y + 1, height),
-            )
-        };
-        Self { air, belt: cells.iter().filter_map(in_pixels).collect() }
+        // Equal rows share their rectangles, since each one slows the search for free space.
+        let (mut belt, mut top) = (Vec::with_capacity(2 * GRID), 0);
+        for rows in inside.chunk_by(u32::eq) {
+            let bottom = top + rows.len() as u32;
+            let runs = span::select(Rect::new(0, 0, GRID as u32, 1), |x, _| rows[0] >> x & 1 == 0);
+            belt.extend(runs.iter().filter_map(|run| {
+                Rect::between(edge(run.left, width), edge(top, height), edge(run.right, width), edge(bottom, height))
+            }));
+            top = bottom;
+        }
+        Self { air, belt }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Cutting an object out of its scan, as the share of radiation that it lets through.
 
 use super::Object;
-use crate::geometry::{BBox, Mask, Rect, Size, Span, span};
+use crate::geometry::{Polygon, Rect, Size, Span, span};
 use crate::pixels::View;
 
 /// Pixels around the box, in which the surroundings are measured and the item fades out.
@@ -12,10 +12,12 @@ pub(crate) struct Item {
     pub size: Size,
     /// Per pixel: transmission of red, green and blue, then how much of the pixel is the item's.
     pub pixels: Vec<[f32; 4]>,
-    /// The label, with a mask only if the original had one.
+    /// The label as it was.
     pub object: Object,
-    /// Points whose bounds are the item's tight box under any turn. Empty if it cannot be seen.
-    pub rim: Vec<[f32; 2]>,
+    /// The item's own pixels. Empty if it cannot be told from its surroundings.
+    pub outline: Polygon,
+    /// A coarse outline around all that the item covers, however faintly.
+    pub reach: Polygon,
 }
 
 impl Item {
@@ -46,19 +48,9 @@ impl Item {
         let loss: Vec<f32> = transmission.iter().map(|rgb| 1.0 - rgb.iter().sum::<f32>() / 3.0).collect();
         let dense = dense_parts(&loss, &inside, size);
         let shape = if object.mask.is_some() && !dense.is_empty() { labelled } else { dense };
-        let pixels = transmission
-            .iter()
-            .zip(fade_around(&shape, size))
-            .map(|(rgb, cover)| [rgb[0], rgb[1], rgb[2], cover])
-            .collect();
-        let bbox = span::bounds(&shape).map_or(object.bbox, BBox::from);
-        let rim = rim(&shape);
-        Self {
-            size,
-            pixels,
-            rim,
-            object: Object { bbox, mask: object.mask.is_some().then(|| Mask::from_spans(shape)), ..*object },
-        }
+        let (cover, covered) = fade_around(&shape, size);
+        let pixels = transmission.iter().zip(cover).map(|(rgb, cover)| [rgb[0], rgb[1], rgb[2], cover]).collect();
+        Self { size, pixels, object: object.clone(), outline: span::outline(&shape), reach: coarse_outline(&covered) }
     }
 
     pub fn bytes(&self) -> usize {
@@ -79,11 +71,31 @@ fn surroundings(window: &[Option<[f32; 3]>], inside: &[u8]) -> [f32; 3] {
     })
 }
 
-/// The large connected parts of the label that are clearly denser than the rest of it.
+/// The pixels of the label that belong to the item: those clearly denser than the rest.
+///
+/// Clutter that runs on outside the label would show the label's straight edges. So the bar is
+/// raised above the density found out there, as long as what is left still spans the label.
 fn dense_parts(loss: &[f32], inside: &[u8], size: Size) -> Vec<Span> {
     /// Below this loss a pixel is noise, whatever else is in the box.
     const FAINTEST: f32 = 0.05;
-    let threshold = two_means_threshold(loss).max(FAINTEST);
+    let lowest = two_means_threshold(loss).max(FAINTEST);
+    let all = large_parts(loss, inside, size, lowest);
+    let extent = |parts: &[Span]| span::bounds(parts).unwrap_or_default().size();
+    let spans_label =
+        |parts: &Vec<Span>| extent(parts).iter().zip(extent(&all)).all(|(&kept, full)| 10 * kept >= 7 * full);
+
+    let mut outside: Vec<f32> =
+        loss.iter().zip(inside).filter(|&(_, &inside)| inside == 0).map(|(&loss, _)| loss).collect();
+    outside.sort_unstable_by(f32::total_cmp);
+    let bars = [95, 90, 80]
+        .into_iter()
+        .filter_map(|percentile| outside.get(outside.len() * percentile / 100))
+        .map(|clutter| clutter + FAINTEST);
+    bars.filter(|&bar| bar > lowest).map(|bar| large_parts(loss, inside, size, bar)).find(spans_label).unwrap_or(all)
+}
+
+/// The connected parts of the label above a loss, without those under a fifth of the largest.
+fn large_parts(loss: &[f32], inside: &[u8], size: Size, threshold: f32) -> Vec<Span> {
     let width = size[0] as usize;
     let mut unvisited: Vec<bool> =
         loss.iter().zip(inside).map(|(&loss, &inside)| inside != 0 && loss > threshold).collect();
@@ -118,23 +130,21 @@ fn two_means_threshold(values: &[f32]) -> f32 {
 }
 
 /// 1 on the shape and next to it, falling to 0 within the margin, so that no cut edge shows.
-fn fade_around(shape: &[Span], size: Size) -> Vec<f32> {
+/// Also the pixels that interpolating this can reach.
+fn fade_around(shape: &[Span], size: Size) -> (Vec<f32>, Vec<Span>) {
     let mut cover = vec![0.0; Rect::whole(size).area() as usize];
     let mut grown = shape.to_vec();
     for share in [1.0, 0.5, 0.2] {
-        let neighbours =
-            [[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]].into_iter().flat_map(|step| span::shift(&grown, step, size));
-        grown = span::union(neighbours.collect());
+        grown = span::grow(&grown, size);
         for (cover, inside) in cover.iter_mut().zip(span::bitmap(&grown, Rect::whole(size))) {
             *cover = f32::max(*cover, share * f32::from(inside));
         }
     }
-    cover
+    (cover, span::grow(&grown, size))
 }
 
-fn rim(shape: &[Span]) -> Vec<[f32; 2]> {
-    let rows = shape.chunk_by(|a, b| a.y == b.y).map(|row| (row[0].y, row[0].left, row[row.len() - 1].right));
-    rows.flat_map(|(y, left, right)| [[left, y], [right, y], [left, y + 1], [right, y + 1]])
-        .map(|point| point.map(|value| value as f32))
-        .collect()
+/// An outline in steps of four pixels, which is as much quicker to fill.
+fn coarse_outline(spans: &[Span]) -> Polygon {
+    let blocks = spans.iter().map(|span| Span { y: span.y / 4, left: span.left / 4, right: span.right.div_ceil(4) });
+    span::outline(&span::union(blocks.collect())).into_iter().map(|corner| corner.map(|value| value * 4.0)).collect()
 }

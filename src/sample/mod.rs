@@ -51,6 +51,11 @@ impl Object {
         self.stated_area.unwrap_or_else(|| self.mask.as_ref().map_or(self.bbox.area(), |mask| mask.area(size) as f32))
     }
 
+    /// One byte per pixel of an image of this size: 1 in the mask, or in the box if there is none.
+    pub fn to_bitmap(&self, size: Size) -> Vec<u8> {
+        span::bitmap(&self.spans(size), crate::Rect::whole(size))
+    }
+
     /// The mask's pixels, or the box's where the mask is absent or too thin to hold any.
     pub(crate) fn spans(&self, size: Size) -> Cow<'_, [Span]> {
         let masked = self.mask.as_ref().map(|mask| mask.spans(size)).filter(|spans| !spans.is_empty());

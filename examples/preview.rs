@@ -1,0 +1,112 @@
+//! Draws a captioned sheet of what the augmentations do.
+
+mod common;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use bgmix::dataset::read_image;
+use bgmix::prelude::*;
+use bgmix::preview::Sheet;
+use bgmix::{SimdLevel, synthetic};
+use clap::Parser;
+
+/// Draws a sheet of the original, SPM, CPM and both, or of three draws from a config.
+#[derive(Parser)]
+struct Args {
+    /// An image or a dataset [default: a generated bag]
+    #[arg(value_name = "IMAGE|DATASET")]
+    input: Option<PathBuf>,
+    /// A ground-truth box of the image, in pixels; repeat for more
+    #[arg(long = "box", value_name = "X1,Y1,X2,Y2", value_parser = parse_box, allow_hyphen_values = true)]
+    boxes: Vec<BBox>,
+    /// A pipeline config, or a preset's name
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The seed
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The picture to write [default: preview.png, or the next free name]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Replace the picture if it exists
+    #[arg(long)]
+    overwrite: bool,
+    /// The dataset's split [default: the first]
+    #[arg(long, value_name = "NAME")]
+    split: Option<String>,
+    /// How many of the dataset's images to show, picked by the seed
+    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=32))]
+    rows: u8,
+    #[command(flatten)]
+    reading: common::Reading,
+}
+
+fn parse_box(text: &str) -> Result<BBox> {
+    let values: Vec<f32> = text.split(',').map(|value| value.trim().parse()).collect::<Result<_, _>>()?;
+    let [x1, y1, x2, y2] = values[..] else { bail!("a box has four values, not {}", values.len()) };
+    Ok(BBox::from_xyxy(x1, y1, x2, y2)?)
+}
+
+/// The scans to draw from, their class names, and how many to show.
+fn scans(args: &Args) -> Result<(Bank, Vec<String>, usize)> {
+    let is_labels = |path: &PathBuf| {
+        path.extension()
+            .is_some_and(|found| ["json", "yaml", "yml"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+    };
+    let is_image = args.input.as_ref().is_some_and(|path| !path.is_dir() && !is_labels(path));
+    ensure!(is_image || args.boxes.is_empty(), "--box goes with an image; datasets and generated bags have their own");
+    Ok(match &args.input {
+        None => (
+            Bank::new(synthetic::Bags::new(32, [440, 448], Seed::new(args.seed))?),
+            synthetic::CLASSES.map(String::from).into(),
+            1,
+        ),
+        Some(path) if is_image => {
+            let objects = args.boxes.iter().map(|&bbox| Object::new(bbox, 0)).collect();
+            (Bank::new(vec![Sample { image: read_image(path)?, objects }]), Vec::new(), 1)
+        }
+        Some(path) => {
+            let dataset = args.reading.open(Some(path))?.dataset;
+            let split = dataset.select(args.split.as_slice())?[0].clone();
+            (Bank::new(split), dataset.classes().iter().map(|class| class.name.clone()).collect(), args.rows.into())
+        }
+    })
+}
+
+fn run(args: Args) -> Result<()> {
+    let (spm, cpm) = (SelfPatchMixup::default().boxed(), ColorPatchMixup::default().boxed());
+    let panels = match args.config.as_deref().map(common::pipeline).transpose()? {
+        Some(pipeline) => ["draw 1", "draw 2", "draw 3"].map(|caption| (caption, pipeline.clone())),
+        None => [("SPM", spm.clone()), ("CPM", cpm.clone()), ("SPM + CPM", Sequence::new([spm, cpm])?.boxed())],
+    };
+    let (seed, (bank, class_names, rows)) = (Seed::new(args.seed), scans(&args)?);
+    let mut sheet = Sheet::new(4).with_class_names(class_names);
+    for index in seed.order(0, bank.source().len()).into_iter().take(rows) {
+        let original = bank.source().load(index)?;
+        sheet.add("original", &original, None);
+        for (epoch, (caption, pipeline)) in (0..).zip(&panels) {
+            let mut sample = original.clone();
+            let plan = pipeline.apply_with(&mut sample, &bank, &mut seed.rng(epoch, index as u64))?;
+            plan.skipped.iter().for_each(|reason| eprintln!("{caption}: {reason}"));
+            sheet.add(
+                &format!("{caption}{}", if plan.ops.is_empty() { ": unchanged" } else { "" }),
+                &sample,
+                Some(&plan),
+            );
+        }
+    }
+
+    let (out, mut encoded) = (common::output(args.out, "preview.png"), std::io::Cursor::new(Vec::new()));
+    image::ImageFormat::from_path(&out)
+        .and_then(|format| sheet.render().write_to(&mut encoded, format))
+        .with_context(|| out.display().to_string())?;
+    common::write(&out, encoded.get_ref(), args.overwrite)?;
+    println!("Wrote {} (kernels: {}).", out.display(), SimdLevel::current().name());
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    common::exit(run(Args::parse()))
+}
