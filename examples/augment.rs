@@ -43,7 +43,7 @@ struct Args {
 }
 
 fn run(args: Args) -> Result<()> {
-    let (start, pipeline) = (Instant::now(), common::pipeline(&args.config)?);
+    let (start, pipeline) = (Instant::now(), bgmix::Pipeline::from_file_or_preset(&args.config)?);
     let input = args.reading.open(args.dataset.as_deref())?;
     let out = common::output(args.out, "augmented");
     let augment = Augment {

@@ -77,7 +77,7 @@ fn scans(args: &Args) -> Result<(Bank, Vec<String>, usize)> {
 
 fn run(args: Args) -> Result<()> {
     let (spm, cpm) = (SelfPatchMixup::default().boxed(), ColorPatchMixup::default().boxed());
-    let panels = match args.config.as_deref().map(common::pipeline).transpose()? {
+    let panels = match args.config.as_deref().map(Pipeline::from_file_or_preset).transpose()? {
         Some(pipeline) => ["draw 1", "draw 2", "draw 3"].map(|caption| (caption, pipeline.clone())),
         None => [("SPM", spm.clone()), ("CPM", cpm.clone()), ("SPM + CPM", Sequence::new([spm, cpm])?.boxed())],
     };

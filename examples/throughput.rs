@@ -70,7 +70,7 @@ fn run(args: Args) -> Result<()> {
     let input = args.reading.open(args.dataset.as_deref())?;
     let split = input.dataset.select(args.split.as_slice())?[0].clone();
     let (pipeline, size) = match &args.config {
-        Some(config) => (common::pipeline(config)?, None),
+        Some(config) => (Pipeline::from_file_or_preset(config)?, None),
         None => {
             let steps = [
                 BackgroundMixup::default().boxed(),

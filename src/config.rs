@@ -18,7 +18,7 @@ macro_rules! presets {
         pub const PRESETS: &[(&str, &str)] = &[$(($name, include_str!(concat!("../configs/", $name, ".json")))),*];
     };
 }
-presets!("paper", "released_code", "physical", "dino", "cnn");
+presets!("paper", "recommended", "released_code", "physical", "dino", "cnn");
 
 impl Pipeline {
     /// From a config. Omitted keys take their defaults, and unknown keys are errors.
@@ -44,6 +44,13 @@ impl Pipeline {
     /// From a file that holds a config.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_json(&Self::read_config(path)?)
+    }
+
+    /// From a command-line argument: a config file, or else a preset's name.
+    pub fn from_file_or_preset(argument: impl AsRef<Path>) -> Result<Self> {
+        let path = argument.as_ref();
+        let is_name = !path.is_file() && path.extension().is_none() && path.components().count() == 1;
+        if is_name { Self::preset(&path.to_string_lossy()) } else { Self::from_file(path) }
     }
 
     /// The checked text of a config file, to store with a run or send to another process.

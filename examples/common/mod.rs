@@ -1,4 +1,4 @@
-//! What the examples share: opening a dataset and a config from the command line.
+//! What the examples share: opening a dataset, and writing a result.
 #![allow(dead_code, reason = "each example uses a part")]
 
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bgmix::dataset::{Augment, Dataset, Format, OpenOptions};
-use bgmix::{Pipeline, Seed, Sequence, synthetic};
+use bgmix::{Seed, Sequence, synthetic};
 
 /// Options for a dataset whose layout is unusual.
 #[derive(clap::Args)]
@@ -65,12 +65,6 @@ pub fn open(path: Option<&Path>, options: &OpenOptions) -> Result<Input> {
     let bags = synthetic::Bags::new(64, [440, 448], Seed::new(1))?;
     Augment::default().run_source(bags, &synthetic::CLASSES, &Sequence::default(), folder.path())?;
     Ok(Input { dataset: Dataset::open_with(folder.path(), options)?, _generated: Some(folder) })
-}
-
-/// A config file, or a preset's name.
-pub fn pipeline(config: &Path) -> Result<Pipeline> {
-    let is_name = !config.is_file() && config.extension().is_none() && config.components().count() == 1;
-    Ok(if is_name { Pipeline::preset(&config.to_string_lossy())? } else { Pipeline::from_file(config)? })
 }
 
 /// Reports an error as one message, without a backtrace.

@@ -117,6 +117,7 @@ fn mix_rect<S: Simd>(
                 |image, patch| (image & alpha_bytes) | (formula(image, patch) & !alpha_bytes),
             );
         } else {
+            #[expect(clippy::redundant_closure, reason = "a call through a reference might not be inlined")]
             mix_row(
                 simd,
                 row,

@@ -24,7 +24,7 @@ pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
     let mut paired: Vec<Label<'a>> = images.iter().map(|_| Label::Absent).collect();
     let mut orphans: Vec<&File> = labels.iter().collect();
     let image_splits: HashSet<String> = images.iter().map(File::split).collect();
-    let rounds: [fn(&File) -> (String, String); 3] = [
+    let rounds: [fn(&File) -> _; 3] = [
         |file| (file.split(), file.stem().to_owned()),
         |file| (file.split(), file.stem().to_lowercase()),
         |file| (String::new(), file.stem().to_lowercase()),

@@ -1,0 +1,109 @@
+"""Batches for training."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _native
+from ._source import Source
+from ._transforms import Config, Sequence, Transform, to_json
+
+
+class Batch(NamedTuple):
+    """Images in one array, and one entry for each image in every list."""
+
+    images: NDArray[Any]
+    """NCHW or NHWC. `torch.from_numpy` takes it without a copy, and it stays valid while held."""
+    boxes: list[NDArray[np.float32]]
+    """N×4, as x1, y1, x2, y2 in the batch's pixels."""
+    labels: list[NDArray[np.int64]]
+    masks: list[NDArray[np.uint8]] | None
+    """N×H×W at the batch's size, if the loader was asked for them."""
+    crowd: list[NDArray[np.bool_]]
+    indices: list[int]
+    """The images' indices in the source."""
+    sizes: list[tuple[int, int]]
+    """Width and height before the batch's padding."""
+    plans: list[_native.Plan]
+    """`to_original` maps detections back to the scan."""
+
+
+class Loader:
+    """Decode, augment and batch a source on Rust threads.
+
+    The batches depend only on `seed` and the epoch. Each pass over the loader is the next epoch,
+    from 0; `set_epoch` and `epoch` choose one.
+
+    Args:
+        source: The samples, which are also the transform's second images.
+        transform: A transform or config; by default nothing is changed.
+        size: Width and height of every batch, or one number for both. Larger images are scaled
+            down to fit. By default a batch is padded to its largest image.
+        size_multiple: Without `size`, a batch's sides are rounded up to a multiple of this.
+        dtype: float32, normalised by `mean` and `std` (ImageNet's, on 0 to 255), or plain uint8.
+        fill: The colour of padding; white by default.
+        evaluation: Every image exactly once over all ranks, in order.
+        threads: 0 for one a core.
+        prefetch: The most batches that are ready or under way.
+        cache_bytes: Memory for decoded images.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        transform: Config | None = None,
+        *,
+        batch_size: int = 16,
+        size: int | tuple[int, int] | None = None,
+        size_multiple: int = 1,
+        dtype: DTypeLike = np.float32,
+        layout: Literal["nchw", "nhwc"] = "nchw",
+        channels: Literal[1, 3] = 3,
+        mean: tuple[float, float, float] | None = None,
+        std: tuple[float, float, float] | None = None,
+        fill: tuple[int, int, int] | None = None,
+        masks: bool = False,
+        seed: int = 0,
+        shuffle: bool = True,
+        drop_last: bool = False,
+        evaluation: bool = False,
+        rank: int = 0,
+        world_size: int = 1,
+        threads: int = 0,
+        prefetch: int = 2,
+        cache_bytes: int = 0,
+    ) -> None:
+        size = (size, size) if isinstance(size, int) else size
+        own = ("self", "source", "transform", "dtype", "masks", "own")
+        options = {name: value for name, value in locals().items() if name not in own and value is not None}
+        if np.dtype(dtype) not in (np.float32, np.uint8):
+            raise ValueError(f"dtype must be float32 or uint8, not {np.dtype(dtype)}")
+        if not isinstance(source, Source):
+            raise TypeError(f"the source must be a bgmix.Dataset, Samples or SyntheticBags, not {source!r}")
+        pipeline = Sequence([]) if transform is None else Transform(transform)
+        self._native = _native.Loader(source._native, pipeline, to_json(options), np.dtype(dtype) == np.float32)
+        self._masks = masks
+        self._next_epoch = 0
+
+    def epoch(self, epoch: int, start_batch: int = 0) -> Iterator[Batch]:
+        """Start an epoch, at a later batch if resuming. Dropping the iterator stops its threads."""
+        return map(self._name_parts, self._native.resume(epoch, start_batch, self._masks))
+
+    def set_epoch(self, epoch: int) -> None:
+        """Choose the epoch of the next pass."""
+        self._next_epoch = epoch
+
+    def __iter__(self) -> Iterator[Batch]:
+        self._next_epoch += 1
+        return self.epoch(self._next_epoch - 1)
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def _name_parts(self, batch: tuple[Any, ...]) -> Batch:
+        images, items = batch
+        indices, sizes, objects, plans = map(list, zip(*items, strict=True))
+        boxes, labels, masks, crowd = map(list, zip(*objects, strict=True))
+        return Batch(images, boxes, labels, masks if self._masks else None, crowd, indices, sizes, plans)

@@ -1,0 +1,78 @@
+import os
+from collections.abc import Sequence
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_Path = str | os.PathLike[str]
+_Parts = tuple[Any, ...]
+
+@final
+class Plan:
+    """Everything that a transform did to one image. `Plan(json)` reads a stored one."""
+
+    def __new__(cls, json: str) -> Plan: ...
+    @property
+    def ops(self) -> list[dict[str, Any]]:
+        """The operations, as dicts."""
+    def to_json(self) -> str:
+        """The plan as JSON, as Rust writes it."""
+    def to_dict(self) -> dict[str, Any]:
+        """The plan as plain Python values."""
+    def apply(self, image: NDArray[Any], *, bgr: bool = False) -> None:
+        """Replay, in place, a plan that keeps size and labels."""
+    def to_original(self, boxes: ArrayLike) -> NDArray[np.float32]:
+        """Map N×4 boxes back to the original image. One that lies wholly outside becomes zeros."""
+    def __getitem__(self, key: str, /) -> Any: ...
+    def _replay(self, packed: _Parts, bank: Source | None, bgr: bool) -> _Parts: ...
+
+class Transform:
+    def apply(
+        self,
+        image: NDArray[Any],
+        boxes: ArrayLike | None = None,
+        seed: int | None = None,
+        epoch: int = 0,
+        index: int = 0,
+        *,
+        bgr: bool = False,
+    ) -> Plan:
+        """Transform `image` in place, without the GIL, and return the plan."""
+    def _configure(self, json: str) -> None: ...
+    def _call(
+        self, packed: _Parts, key: tuple[int | None, int, int], bank: Source | None, bgr: bool
+    ) -> tuple[_Parts, Plan]: ...
+    @staticmethod
+    def _read(path: _Path) -> str: ...
+
+@final
+class Source:
+    @staticmethod
+    def synthetic(len: int, width: int, height: int, seed: int) -> tuple[Source, list[str]]: ...
+    @staticmethod
+    def from_samples(samples: Sequence[_Parts]) -> Source: ...
+    def select(self, indices: Sequence[int]) -> Source: ...
+    def keys(self) -> list[str]: ...
+    def load(self, index: int) -> _Parts: ...
+    def __len__(self) -> int: ...
+
+@final
+class Epoch:
+    def __iter__(self) -> Epoch: ...
+    def __next__(self) -> _Parts: ...
+
+@final
+class Loader:
+    def __new__(cls, source: Source, transform: Transform, options: str, normalise: bool) -> Loader: ...
+    def resume(self, epoch: int, batch: int, masks: bool) -> Epoch: ...
+    def __len__(self) -> int: ...
+
+def open_dataset(
+    path: _Path,
+    split: str | None,
+    format: str | None,
+    folders: tuple[_Path | None, _Path | None],
+    voc_one_based: bool,
+    skip_invalid: bool,
+) -> tuple[Source, list[tuple[int, str]], str]: ...

@@ -1,0 +1,104 @@
+"""Where samples come from."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from . import _native
+from ._sample import Sample, pack, unpack
+
+Path = str | os.PathLike[str]
+
+
+class Source:
+    """Samples by index: what a `Loader` reads, and a bank of second images for a transform."""
+
+    classes: list[str]
+    """The names that labels index."""
+
+    def __init__(self, native: _native.Source, classes: Iterable[str], remake: Callable[[], "Source"] | None) -> None:
+        self._native = native
+        self._remake = remake
+        self.classes = list(classes)
+
+    @property
+    def keys(self) -> list[str]:
+        """Each sample's stable name, as plans and errors use it."""
+        return self._native.keys()
+
+    def select(self, indices: Iterable[int]) -> "Source":
+        """Return a source of only these samples."""
+        chosen = list(indices)
+        return Source(self._native.select(chosen), self.classes, partial(self.select, chosen))
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __getitem__(self, index: int) -> Sample:
+        return unpack(self._native.load(range(len(self))[index]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._remake is None:
+            return Samples, ([self[index] for index in range(len(self))], self.classes)
+        return self._remake, ()
+
+
+class Dataset(Source):
+    """One split of a COCO, VOC, YOLO or six-column dataset on disk. Images are RGB or grey.
+
+    `split` may be left out if there is only one. `format`, `images` and `labels` name the format
+    and folders of an unusual layout. `skip_invalid` leaves out images with faults, with a warning.
+    """
+
+    class_ids: list[int]
+    """COCO's category id of each class; in other formats, its index."""
+    report: str
+    """What opening the dataset mended or passed over."""
+
+    def __init__(
+        self,
+        path: Path,
+        split: str | None = None,
+        *,
+        format: str | None = None,
+        images: Path | None = None,
+        labels: Path | None = None,
+        voc_one_based: bool = False,
+        skip_invalid: bool = False,
+    ) -> None:
+        path = os.path.abspath(path)
+        native, classes, self.report = _native.open_dataset(
+            path, split, format, (images, labels), voc_one_based, skip_invalid
+        )
+        remake = partial(
+            Dataset,
+            path,
+            split,
+            format=format,
+            images=images,
+            labels=labels,
+            voc_one_based=voc_one_based,
+            skip_invalid=skip_invalid,
+        )
+        super().__init__(native, [name for _, name in classes], remake)
+        self.class_ids = [class_id for class_id, _ in classes]
+        if "left out:" in self.report:
+            warnings.warn(self.report, stacklevel=2)
+
+
+class Samples(Source):
+    """Copies of samples in memory, each a `Sample` or a tuple of its first fields."""
+
+    def __init__(self, samples: Iterable[tuple[Any, ...]], classes: Iterable[str] = ()) -> None:
+        native = _native.Source.from_samples([pack(*sample[:5]) for sample in samples])
+        super().__init__(native, classes, None)
+
+
+class SyntheticBags(Source):
+    """Generated pseudo-colour bags with boxes and masks, for trying things without data."""
+
+    def __init__(self, count: int, size: tuple[int, int] = (440, 448), seed: int = 0) -> None:
+        native, classes = _native.Source.synthetic(count, *size, seed)
+        super().__init__(native, classes, partial(SyntheticBags, count, size, seed))

@@ -1,0 +1,135 @@
+//! NumPy images as the crate's, and back.
+
+use bgmix::{Canvas, Channel, Depth, Scan, Size};
+use numpy::prelude::*;
+use numpy::{Element, PyArray1, PyArrayDyn, PyUntypedArray};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::OrRaise;
+
+/// Evaluates `$body` with `$array` as the typed array that `$image` is.
+macro_rules! with_array {
+    ($image:expr, $array:ident => $body:expr) => {
+        if let Ok($array) = $image.cast::<PyArrayDyn<u8>>() {
+            $body
+        } else if let Ok($array) = $image.cast::<PyArrayDyn<u16>>() {
+            $body
+        } else if let Ok($array) = $image.cast::<PyArrayDyn<f32>>() {
+            $body
+        } else {
+            let found = $image
+                .cast::<PyUntypedArray>()
+                .map_or($image.get_type().to_string(), |array| array.dtype().to_string());
+            Err(PyTypeError::new_err(format!(
+                "the image must be a NumPy array of uint8, uint16 or float32, not {found}"
+            )))
+        }
+    };
+}
+
+fn dimensions(shape: &[usize]) -> PyResult<(Size, usize)> {
+    let size = |width: usize, height: usize| Some([width.try_into().ok()?, height.try_into().ok()?]);
+    let found = match *shape {
+        [height, width] => size(width, height).zip(Some(1)),
+        [height, width, channels @ 1..=4] => size(width, height).zip(Some(channels)),
+        _ => None,
+    };
+    found.ok_or_else(|| {
+        PyValueError::new_err(format!("the image must be H×W, or H×W×C with 1 to 4 channels, not {shape:?}"))
+    })
+}
+
+/// Paints on the array's own memory, without the GIL.
+pub fn paint<R: Send>(
+    image: &Bound<'_, PyAny>,
+    bgr: bool,
+    work: impl FnOnce(Canvas<'_>) -> bgmix::Result<R> + Send,
+) -> PyResult<R> {
+    with_array!(image, array => paint_typed(array, bgr, work))
+}
+
+fn paint_typed<T: Channel + Element, R: Send>(
+    array: &Bound<'_, PyArrayDyn<T>>,
+    bgr: bool,
+    work: impl FnOnce(Canvas<'_>) -> bgmix::Result<R> + Send,
+) -> PyResult<R> {
+    let refuse = |why: &str| {
+        PyValueError::new_err(format!(
+            "cannot work in place: {why}; call the transform for a new image, or pass a copy"
+        ))
+    };
+    let (size @ [width, height], channels) = dimensions(array.shape())?;
+    let _exclusive = array.try_readwrite().map_err(|error| match error {
+        numpy::BorrowError::NotWriteable => refuse("the array is read-only"),
+        _ => refuse("another call is using the array"),
+    })?;
+    if array.is_empty() {
+        return work(Canvas::new::<T>(&mut [], size, channels).or_raise()?).or_raise();
+    }
+
+    // An axis of length 1 may have any stride.
+    let (value, row) = (size_of::<T>() as isize, width as usize * channels);
+    let stride = |axis: usize, packed: usize| {
+        if array.shape().get(axis).is_some_and(|&len| len > 1) {
+            array.strides()[axis]
+        } else {
+            packed as isize * value
+        }
+    };
+    // `image[..., ::-1]` is the same memory in the other channel order.
+    let reversed = channels == 3 && stride(2, 1) == -value;
+    if stride(1, channels) != channels as isize * value
+        || (stride(2, 1) != value && !reversed)
+        || stride(0, row) < row as isize * value
+        || !array.is_aligned()
+    {
+        return Err(refuse(&format!(
+            "with strides {:?}, its rows are not runs of adjacent, aligned pixels from top to bottom",
+            array.strides()
+        )));
+    }
+    let row_stride = (stride(0, row) / value) as usize;
+    let (first, len) =
+        (array.data().wrapping_sub(if reversed { 2 } else { 0 }), (height as usize - 1) * row_stride + row);
+    // SAFETY: by the strides checked above, these aligned values run from the array's lowest address
+    // to its highest, within one allocation that `_exclusive` keeps alive and from other Rust
+    // borrowers. A canvas never touches what lies between its rows.
+    let values = unsafe { std::slice::from_raw_parts_mut(first, len) };
+    let canvas = Canvas::with_stride(values, size, channels, row_stride).or_raise()?;
+    array.py().detach(|| work(if bgr != reversed { canvas.bgr() } else { canvas })).or_raise()
+}
+
+/// A copy of an array with any strides, in RGB order.
+pub fn to_scan(image: &Bound<'_, PyAny>, bgr: bool) -> PyResult<Scan> {
+    with_array!(image, array => {
+        let (size, channels) = dimensions(array.shape())?;
+        // NumPy is the fastest at gathering a strided array.
+        let packed = if array.is_c_contiguous() && array.is_aligned() { array.clone() } else { array.call_method0("copy")?.cast_into()? };
+        let mut values = packed.try_readonly()?.as_slice()?.to_vec();
+        swap_red_and_blue(&mut values, channels, bgr);
+        Scan::from_values(values, size, channels).or_raise()
+    })
+}
+
+/// Hands a scan's memory to NumPy. With `flat`, a grey image has no channel axis.
+pub fn from_scan(py: Python<'_>, scan: Scan, flat: bool, bgr: bool) -> PyResult<Bound<'_, PyAny>> {
+    fn typed<T: Channel + Element>(py: Python<'_>, scan: Scan, flat: bool, bgr: bool) -> PyResult<Bound<'_, PyAny>> {
+        let ([width, height], channels) = (scan.size(), scan.format().channels());
+        let mut values = scan.into_values::<T>().unwrap_or_default();
+        swap_red_and_blue(&mut values, channels, bgr);
+        let shape = [height as usize, width as usize, channels];
+        Ok(PyArray1::from_vec(py, values).reshape(&shape[..if flat && channels == 1 { 2 } else { 3 }])?.into_any())
+    }
+    match scan.format().depth() {
+        Depth::U8 => typed::<u8>(py, scan, flat, bgr),
+        Depth::U16 => typed::<u16>(py, scan, flat, bgr),
+        Depth::F32 => typed::<f32>(py, scan, flat, bgr),
+    }
+}
+
+fn swap_red_and_blue<T>(values: &mut [T], channels: usize, bgr: bool) {
+    if bgr && channels >= 3 {
+        values.chunks_exact_mut(channels).for_each(|pixel| pixel.swap(0, 2));
+    }
+}

@@ -1,0 +1,130 @@
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::Poll;
+use std::time::Duration;
+
+use bgmix::loader::{self, Element, LoaderOptions};
+use numpy::PyArray4;
+use numpy::ndarray::ArrayViewMut4;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::OrRaise;
+use crate::labels::{self, Labels};
+use crate::plan::Plan;
+use crate::source::Source;
+use crate::transform::Transform;
+
+/// How long Ctrl-C may go unnoticed.
+const PATIENCE: Duration = Duration::from_millis(50);
+
+/// One of two types, by the type of the batch's values.
+enum Typed<Float, Byte> {
+    Float(Float),
+    Byte(Byte),
+}
+
+#[pyclass(frozen, module = "bgmix._native")]
+pub struct Loader(Typed<loader::Loader<f32>, loader::Loader<u8>>);
+
+#[pymethods]
+impl Loader {
+    #[new]
+    fn new(source: &Source, transform: &Transform, options: &str, normalise: bool) -> PyResult<Self> {
+        let options: LoaderOptions = serde_json::from_str(options).or_raise()?;
+        let (samples, pipeline) = (Arc::clone(&source.samples), transform.pipeline()?.clone());
+        let typed = if normalise {
+            loader::Loader::new(samples, pipeline, options).map(Typed::Float)
+        } else {
+            loader::Loader::new(samples, pipeline, options).map(Typed::Byte)
+        };
+        typed.map(Self).or_raise()
+    }
+
+    fn resume(&self, epoch: u64, batch: usize, masks: bool) -> PyResult<Epoch> {
+        let batches = match &self.0 {
+            Typed::Float(loader) => loader.resume(epoch, batch).map(Typed::Float),
+            Typed::Byte(loader) => loader.resume(epoch, batch).map(Typed::Byte),
+        };
+        Ok(Epoch { batches: Mutex::new(Some(batches.or_raise()?)), masks, process: std::process::id() })
+    }
+
+    fn __len__(&self) -> usize {
+        match &self.0 {
+            Typed::Float(loader) => loader.batch_count(),
+            Typed::Byte(loader) => loader.batch_count(),
+        }
+    }
+}
+
+type Batches = Typed<loader::Epoch<f32>, loader::Epoch<u8>>;
+
+#[pyclass(module = "bgmix._native")]
+pub struct Epoch {
+    batches: Mutex<Option<Batches>>,
+    masks: bool,
+    /// The process that has the worker threads. A forked child has none to wait for.
+    process: u32,
+}
+
+/// The images, and for each its index, size, labels and plan.
+type Batch<'py> = (Bound<'py, PyAny>, Vec<(usize, (u32, u32), Labels<'py>, Plan)>);
+
+#[pymethods]
+impl Epoch {
+    fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Batch<'py>>> {
+        if self.process != std::process::id() {
+            return Err(PyValueError::new_err("this epoch was started before a fork; start a new one in this process"));
+        }
+        match self.batches.get_mut().unwrap_or_else(PoisonError::into_inner) {
+            Some(Typed::Float(epoch)) => next(py, epoch, self.masks),
+            Some(Typed::Byte(epoch)) => next(py, epoch, self.masks),
+            None => Ok(None),
+        }
+    }
+}
+
+impl Drop for Epoch {
+    fn drop(&mut self) {
+        if self.process != std::process::id() {
+            std::mem::forget(std::mem::take(&mut self.batches));
+        }
+    }
+}
+
+/// Keeps a batch's memory from reuse for as long as any array looks at it.
+#[pyclass(frozen, module = "bgmix._native")]
+struct Memory(#[expect(dead_code, reason = "it is only held")] Box<dyn Send + Sync>);
+
+fn next<'py, T: Element + numpy::Element>(
+    py: Python<'py>,
+    epoch: &mut loader::Epoch<T>,
+    masks: bool,
+) -> PyResult<Option<Batch<'py>>> {
+    let loader::Batch { mut pixels, shape, size, items, .. } = loop {
+        py.check_signals()?;
+        match py.detach(|| epoch.next_within(PATIENCE)) {
+            Poll::Pending => {}
+            Poll::Ready(None) => return Ok(None),
+            Poll::Ready(Some(batch)) => break batch.or_raise()?,
+        }
+    };
+    let first = pixels.as_mut_ptr();
+    let memory = Bound::new(py, Memory(Box::new(pixels)))?;
+    // SAFETY: `first` starts as many values as `shape` has. They are on the heap, where `memory`
+    // keeps them without ever touching them, and `memory` becomes the array's base.
+    let images =
+        unsafe { PyArray4::borrow_from_array(&ArrayViewMut4::from_shape_ptr(shape, first), memory.into_any()) };
+    let items = items.into_iter().map(|item| {
+        Ok((
+            item.index,
+            item.size.into(),
+            labels::to_arrays(py, &item.objects, masks.then_some(size))?,
+            Plan(item.plan),
+        ))
+    });
+    Ok(Some((images.into_any(), items.collect::<PyResult<_>>()?)))
+}

@@ -1,0 +1,79 @@
+use numpy::{PyArray1, PyArray2, PyArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::PyType;
+
+use crate::labels::{self, Packed, Unpacked};
+use crate::source::Source;
+use crate::{OrRaise, arrays};
+
+/// Everything that a transform did to one image. `Plan(json)` reads a stored one.
+///
+/// Indexing it reads the JSON's keys: `plan["ops"]`.
+#[pyclass(frozen, eq, module = "bgmix")]
+#[derive(PartialEq)]
+pub struct Plan(pub bgmix::Plan);
+
+#[pymethods]
+impl Plan {
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        serde_json::from_str(json).or_raise().map(Self)
+    }
+
+    /// The plan as JSON, as Rust writes it.
+    fn to_json(&self) -> PyResult<String> {
+        serde_json::to_string(&self.0).or_raise()
+    }
+
+    /// The plan as plain Python values.
+    fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        py.import("json")?.call_method1("loads", (self.to_json()?,))
+    }
+
+    /// The operations, as dicts.
+    #[getter]
+    fn ops<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.__getitem__(py, "ops")
+    }
+
+    /// Replay, in place, a plan that keeps size and labels. `bgmix.replay` takes any plan.
+    #[pyo3(signature = (image, *, bgr=false))]
+    fn apply(&self, image: &Bound<'_, PyAny>, bgr: bool) -> PyResult<()> {
+        arrays::paint(image, bgr, |mut canvas| self.0.apply(&mut canvas))
+    }
+
+    /// Map N×4 boxes, such as detections, back to the original image, and clip them.
+    ///
+    /// A box that lies wholly outside, as on padding, becomes all zeros.
+    fn to_original<'py>(&self, boxes: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let mapped: Vec<_> = labels::boxes(Some(boxes))?
+            .into_iter()
+            .map(|bbox| self.0.to_original(bbox).map_or([0.0; 4], bgmix::BBox::xyxy))
+            .collect();
+        PyArray1::from_slice(boxes.py(), mapped.as_flattened()).reshape([mapped.len(), 4])
+    }
+
+    fn _replay<'py>(
+        &self,
+        py: Python<'py>,
+        packed: Packed<'py>,
+        bank: Option<&Source>,
+        bgr: bool,
+    ) -> PyResult<Unpacked<'py>> {
+        let mut sample = packed.to_sample(bgr)?;
+        py.detach(|| self.0.apply_sample(&mut sample, bank.map(|source| &source.bank))).or_raise()?;
+        labels::from_sample(py, sample, packed.is_flat()?, packed.has_masks(), bgr)
+    }
+
+    fn __getitem__<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Bound<'py, PyAny>> {
+        self.to_dict(py)?.get_item(key)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (String,))> {
+        Ok((py.get_type::<Self>(), (self.to_json()?,)))
+    }
+
+    fn __repr__(&self) -> PyResult<String> {
+        Ok(format!("Plan('{}')", self.to_json()?))
+    }
+}

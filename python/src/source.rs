@@ -1,0 +1,118 @@
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bgmix::dataset::{Dataset, OpenOptions};
+use bgmix::{Bank, Object, Sample, Seed, synthetic};
+use pyo3::exceptions::PyIndexError;
+use pyo3::prelude::*;
+
+use crate::OrRaise;
+use crate::labels::{self, Packed, Unpacked};
+
+/// Samples by index, which also serve as a bank of second images.
+#[pyclass(frozen, module = "bgmix._native")]
+pub struct Source {
+    pub samples: Arc<dyn bgmix::Source>,
+    pub bank: Bank,
+}
+
+impl Source {
+    fn new(samples: impl bgmix::Source + 'static) -> Self {
+        let samples: Arc<dyn bgmix::Source> = Arc::new(samples);
+        Self { bank: Bank::new(Arc::clone(&samples)), samples }
+    }
+
+    fn check(&self, index: usize) -> PyResult<usize> {
+        if index < self.samples.len() {
+            Ok(index)
+        } else {
+            Err(PyIndexError::new_err(format!("{index} is past the source's {} samples", self.samples.len())))
+        }
+    }
+}
+
+#[pymethods]
+impl Source {
+    #[staticmethod]
+    fn synthetic(len: usize, width: u32, height: u32, seed: u64) -> PyResult<(Self, [&'static str; 4])> {
+        Ok((Self::new(synthetic::Bags::new(len, [width, height], Seed::new(seed)).or_raise()?), synthetic::CLASSES))
+    }
+
+    #[staticmethod]
+    fn from_samples(samples: Vec<Packed<'_>>) -> PyResult<Self> {
+        samples.iter().map(|packed| packed.to_sample(false)).collect::<PyResult<Vec<_>>>().map(Self::new)
+    }
+
+    fn select(&self, indices: Vec<usize>) -> PyResult<Self> {
+        indices.iter().try_for_each(|&index| self.check(index).map(drop))?;
+        Ok(Self::new(Selection { source: Arc::clone(&self.samples), indices }))
+    }
+
+    fn keys(&self) -> Vec<String> {
+        (0..self.samples.len()).map(|index| self.samples.key(index)).collect()
+    }
+
+    fn load<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Unpacked<'py>> {
+        let index = self.check(index)?;
+        let sample = py.detach(|| self.samples.load(index)).or_raise()?;
+        let masks = sample.objects.iter().any(|object| object.mask.is_some());
+        labels::from_sample(py, sample, true, masks, false)
+    }
+
+    fn __len__(&self) -> usize {
+        self.samples.len()
+    }
+}
+
+struct Selection {
+    source: Arc<dyn bgmix::Source>,
+    indices: Vec<usize>,
+}
+
+impl bgmix::Source for Selection {
+    fn len(&self) -> usize {
+        self.indices.len()
+    }
+
+    fn load(&self, index: usize) -> bgmix::Result<Sample> {
+        self.source.load(self.indices[index])
+    }
+
+    fn key(&self, index: usize) -> String {
+        self.source.key(self.indices[index])
+    }
+
+    fn objects(&self, index: usize) -> bgmix::Result<Cow<'_, [Object]>> {
+        self.source.objects(self.indices[index])
+    }
+}
+
+/// One split, the classes' ids and names, and the report of what was mended.
+#[pyfunction]
+pub fn open_dataset(
+    py: Python<'_>,
+    path: PathBuf,
+    split: Option<String>,
+    format: Option<&str>,
+    folders: [Option<PathBuf>; 2],
+    voc_one_based: bool,
+    skip_invalid: bool,
+) -> PyResult<(Source, Vec<(i64, String)>, String)> {
+    let ([images, labels], format) =
+        (folders, format.map(str::parse::<bgmix::dataset::Format>).transpose().or_raise()?);
+    let options = OpenOptions { format, images, labels, voc_one_based, skip_invalid, verify_images: false };
+    let dataset = py.detach(|| Dataset::open_with(path, &options)).or_raise()?;
+    let split = match dataset.select(split.as_slice()).or_raise()?[..] {
+        [only] => only.clone(),
+        ref all => {
+            return Err(bgmix::Error::invalid(
+                "split",
+                format!("name one of {:?}", Vec::from_iter(all.iter().map(|split| split.name()))),
+            ))
+            .or_raise();
+        }
+    };
+    let classes = dataset.classes().iter().map(|class| (class.id, class.name.clone())).collect();
+    Ok((Source::new(split), classes, dataset.report().to_string()))
+}

@@ -1,0 +1,83 @@
+use std::sync::OnceLock;
+
+use bgmix::{InPlace, Pipeline, Seed, Transform as _};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::labels::{self, Packed, Unpacked};
+use crate::plan::Plan;
+use crate::source::Source;
+use crate::{OrRaise, arrays};
+
+/// The base of all transforms. Python subclasses it, so that `apply` costs no Python frame.
+#[pyclass(frozen, subclass, module = "bgmix._native")]
+pub struct Transform(OnceLock<Pipeline>);
+
+impl Transform {
+    pub fn pipeline(&self) -> PyResult<&Pipeline> {
+        self.0.get().ok_or_else(|| PyTypeError::new_err("the transform's __init__ has not run"))
+    }
+}
+
+pub fn seed_or_draw(py: Python<'_>, seed: Option<u64>) -> PyResult<Seed> {
+    seed.map_or_else(|| py.import("bgmix._seed")?.call_method0("draw")?.extract(), Ok).map(Seed::new)
+}
+
+#[pymethods]
+impl Transform {
+    #[new]
+    #[pyo3(signature = (*_args, **_keywords))]
+    fn new(_args: &Bound<'_, PyTuple>, _keywords: Option<&Bound<'_, PyDict>>) -> Self {
+        Self(OnceLock::new())
+    }
+
+    fn _configure(&self, json: &str) -> PyResult<()> {
+        self.0
+            .set(Pipeline::from_json(json).or_raise()?)
+            .map_err(|_| PyTypeError::new_err("a transform cannot be changed"))
+    }
+
+    /// Transform `image` in place, without the GIL, and return the plan.
+    ///
+    /// `image` is H×W or H×W×C, of uint8, uint16 or float32, and `boxes` is N×4 as x1, y1, x2, y2.
+    /// The same `seed`, `epoch` and `index` give the same bytes as in Rust. Without a seed, one is
+    /// drawn from PyTorch's generator if PyTorch is imported, and otherwise from NumPy's.
+    #[pyo3(signature = (image, boxes=None, seed=None, epoch=0, index=0, *, bgr=false))]
+    fn apply(
+        &self,
+        image: &Bound<'_, PyAny>,
+        boxes: Option<&Bound<'_, PyAny>>,
+        seed: Option<u64>,
+        epoch: u64,
+        index: u64,
+        bgr: bool,
+    ) -> PyResult<Plan> {
+        let (pipeline, boxes, seed) = (self.pipeline()?, labels::boxes(boxes)?, seed_or_draw(image.py(), seed)?);
+        arrays::paint(image, bgr, |mut canvas| pipeline.apply(&mut canvas, &boxes, &mut seed.rng(epoch, index)))
+            .map(Plan)
+    }
+
+    fn _call<'py>(
+        &self,
+        py: Python<'py>,
+        packed: Packed<'py>,
+        key: (Option<u64>, u64, u64),
+        bank: Option<&Source>,
+        bgr: bool,
+    ) -> PyResult<(Unpacked<'py>, Plan)> {
+        let (pipeline, mut sample) = (self.pipeline()?, packed.to_sample(bgr)?);
+        let mut rng = seed_or_draw(py, key.0)?.rng(key.1, key.2);
+        let plan = py.detach(|| match bank {
+            Some(source) => pipeline.apply_with(&mut sample, &source.bank, &mut rng),
+            None => pipeline.apply_sample(&mut sample, &mut rng),
+        });
+        let plan = Plan(plan.or_raise()?);
+        Ok((labels::from_sample(py, sample, packed.is_flat()?, packed.has_masks(), bgr)?, plan))
+    }
+
+    #[staticmethod]
+    fn _read(path: std::path::PathBuf) -> PyResult<String> {
+        Pipeline::read_config(path).or_raise()
+    }
+}
