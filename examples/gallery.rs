@@ -53,7 +53,7 @@ fn run(args: Args) -> Result<()> {
     let (out, seed) = (common::output(args.out, "gallery"), Seed::new(3));
     let bank = Bank::new(synthetic::Bags::new(16, [280, 280], seed)?);
     for (index, (name, config)) in PICTURES.into_iter().enumerate() {
-        let (pipeline, original) = (Pipeline::from_json(config)?, bank.source().load(index % 4)?);
+        let (pipeline, original) = (Pipeline::from_json(config)?, bank.source().load(1)?);
         let mut sheet = Sheet::new(3).with_panel_size([280, 280]).with_class_names(synthetic::CLASSES);
         sheet.add("original", &original, None);
         for epoch in 0..2 {

@@ -8,7 +8,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let bag = bgmix::synthetic::Bags::new(1, [440, 448], Seed::new(1))?.load(0)?;
     let (mut image, boxes) = (bag.image.to_rgb8(), bag.boxes());
 
-    let (epoch, index) = (0, 5);
+    let (epoch, index) = (0, 3);
     let mut rng = Seed::new(42).rng(epoch, index);
     let plan = BackgroundMixup::default().apply(&mut image, &boxes, &mut rng)?;
     println!("{:#?}", plan.ops);

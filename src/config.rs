@@ -222,7 +222,12 @@ impl<'de> Visitor<'de> for UnambiguousVisitor {
         f.write_str("a config")
     }
 
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_str: &str);
+
+    /// `512.0` is as good a size as `512`.
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(if value == f64::from(value as i32) { (value as i32).into() } else { value.into() })
+    }
 
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)

@@ -78,3 +78,8 @@ pub mod prelude {
         Source, ThreatProjection, Transform, VerticalFlip,
     };
 }
+
+/// Runs the README's snippet as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

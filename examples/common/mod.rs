@@ -93,7 +93,7 @@ pub fn write(path: &Path, bytes: &[u8], overwrite: bool) -> Result<()> {
     use std::io::Write;
 
     anyhow::ensure!(
-        overwrite || !path.exists(),
+        overwrite || !path.metadata().is_ok_and(|found| found.len() > 0),
         "{} exists; choose another --out, or pass --overwrite",
         path.display()
     );

@@ -16,7 +16,7 @@ from mmdet.structures.mask import BitmapMasks
 
 from ._seed import draw_from_numpy
 from ._source import Dataset
-from ._transforms import BackgroundMixup, Config, Transform
+from ._transforms import BackgroundMixup, Config, Sequence, Transform
 
 GEOMETRY = {"horizontal_flip", "vertical_flip", "quarter_turn", "resize", "crop", "pad"}
 
@@ -38,6 +38,8 @@ class Augment(BaseTransform):  # type: ignore[misc]
 
     def __init__(self, config: Config | None = None, bank: Mapping[str, Any] | None = None, bgr: bool = True) -> None:
         self.pipeline = BackgroundMixup() if config is None else Transform(config)
+        # MMDetection's float images still run to 255.
+        self.for_floats = Sequence([self.pipeline], white_level=255)
         self.bank = None if bank is None else Dataset(**bank)
         self.bgr = bgr
 
@@ -45,7 +47,8 @@ class Augment(BaseTransform):  # type: ignore[misc]
         if "gt_bboxes" not in results:
             raise KeyError("bgmix needs `gt_bboxes`: put it after LoadAnnotations")
         boxes, masks = results["gt_bboxes"], results.get("gt_masks")
-        out = self.pipeline(
+        pipeline = self.for_floats if results["img"].dtype == np.float32 else self.pipeline
+        out = pipeline(
             results["img"],
             boxes.numpy() if isinstance(boxes, BaseBoxes) else boxes,
             results.get("gt_bboxes_labels"),

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 ///
 /// let knife = BBox::from_xyxy(10.0, 20.0, 40.0, 60.0)?;
 /// assert_eq!(knife, BBox::from_xywh(10.0, 20.0, 30.0, 40.0)?);
-/// assert_eq!(knife, BBox::from_normalized_cxcywh(0.25, 0.5, 0.3, 0.5, 100, 80)?);
+/// assert_eq!(knife, BBox::from_normalized_cxcywh(0.3125, 0.5, 0.375, 0.5, 80, 80)?);
 /// assert!(BBox::from_xyxy(40.0, 20.0, 10.0, 60.0).is_err());
 /// # Ok::<(), bgmix::Error>(())
 /// ```

@@ -45,7 +45,7 @@ impl Mix {
     }
 
     /// Blends a patch of the size of `to` and the canvas's pixel type.
-    pub fn from(self, canvas: Canvas<'_>, patch: View<'_>, to: Rect) {
+    pub fn over(self, canvas: Canvas<'_>, patch: View<'_>, to: Rect) {
         self.run(canvas, Patch::Other(patch), to);
     }
 
@@ -179,7 +179,7 @@ fn load_short<S: Simd>(simd: S, bytes: &[u8]) -> S::u8s {
 #[inline]
 pub(crate) fn copy(mut canvas: Canvas<'_>, patch: View<'_>, to: Rect) {
     if patch.format().has_alpha() {
-        Mix { blend: Blend::Alpha, alpha: 1.0, white: 1.0 }.from(canvas, patch, to);
+        Mix { blend: Blend::Alpha, alpha: 1.0, white: 1.0 }.over(canvas, patch, to);
     } else {
         (0..to.height).for_each(|dy| canvas.run_mut(to.x, to.y + dy, to.width).copy_from_slice(patch.row(dy)));
     }

@@ -180,7 +180,7 @@ impl Remap {
 #[inline(always)]
 fn with_slack<'a>(input: View<'a>, y: u32, spare: &'a mut Vec<u8>) -> &'a [u8] {
     let len = input.row(y).len() + SLACK;
-    input.from(0, y).get(..len).unwrap_or_else(|| {
+    input.onwards(0, y).get(..len).unwrap_or_else(|| {
         input.row(y).clone_into(spare);
         spare.resize(len, 0);
         spare

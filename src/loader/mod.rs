@@ -12,7 +12,7 @@
 //! for batch in loader.epoch(0)? {
 //!     let batch = batch?;
 //!     assert_eq!(batch.shape, [batch.items.len(), 3, 128, 128]);
-//!     assert_eq!(batch.pixels.len(), batch.shape.iter().product());
+//!     assert_eq!(batch.pixels.len(), batch.items.len() * 3 * 128 * 128);
 //! }
 //! # Ok::<(), bgmix::Error>(())
 //! ```

@@ -56,7 +56,7 @@ impl<'a> View<'a> {
     #[inline]
     pub fn rgb(&self, x: u32, y: u32) -> Option<[f32; 3]> {
         let [width, height] = self.size();
-        (x < width && y < height).then(|| self.format().read_rgb(self.from(x, y)))
+        (x < width && y < height).then(|| self.format().read_rgb(self.onwards(x, y)))
     }
 
     /// Bytes from one row to the next.
@@ -66,17 +66,17 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub(crate) fn row(&self, y: u32) -> &'a [u8] {
-        &self.from(0, y)[..self.layout.row_bytes()]
+        &self.onwards(0, y)[..self.layout.row_bytes()]
     }
 
     /// All bytes from a pixel on, later rows included.
     #[inline(always)]
-    pub(crate) fn from(&self, x: u32, y: u32) -> &'a [u8] {
+    pub(crate) fn onwards(&self, x: u32, y: u32) -> &'a [u8] {
         &self.bytes[self.layout.offset(x, y)..]
     }
 
     pub(crate) fn crop(&self, rect: Rect) -> Self {
-        Self { bytes: self.from(rect.x, rect.y), layout: Layout { size: rect.size(), ..self.layout } }
+        Self { bytes: self.onwards(rect.x, rect.y), layout: Layout { size: rect.size(), ..self.layout } }
     }
 }
 

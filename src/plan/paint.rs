@@ -20,7 +20,7 @@ impl Scene<'_> {
                 let second = self.second(key)?.image;
                 inside("from", from, second.size())
                     .map_err(|cause| Error::invalid(format_args!("patch of {key:?}"), cause))?;
-                Mix { blend, alpha, white }.from(self.canvas(), second.view().crop(from), to);
+                Mix { blend, alpha, white }.over(self.canvas(), second.view().crop(from), to);
             }
             Op::ColorPatch { to, color, alpha, blend } => self.tint(Mix { blend, alpha, white }, color, to),
             Op::Erase { ref rects, fill, min_visible } => self.erase(rects, fill, min_visible)?,
@@ -40,7 +40,7 @@ impl Scene<'_> {
 
     fn tint(&mut self, mix: Mix, color: Color, to: Rect) {
         let (format, row) = (self.format(), self.format().row_of(color, mix.white, to.width));
-        mix.from(self.canvas(), View::repeating(&row, to.height, format), to);
+        mix.over(self.canvas(), View::repeating(&row, to.height, format), to);
     }
 
     fn reshape(&mut self, op: &Op) -> Result<()> {
@@ -96,7 +96,7 @@ impl Scene<'_> {
         figure.crop(from);
         let mut canvas = self.canvas();
         figure.rows(RowOrder::unchanged(format.channels()), &mut |y, row| {
-            mix.from(canvas.reborrow(), View::repeating(row, 1, format), Rect::new(0, y, from.width, 1));
+            mix.over(canvas.reborrow(), View::repeating(row, 1, format), Rect::new(0, y, from.width, 1));
         });
         let margins = [Rect::between(from.width, 0, width, from.height), Rect::between(0, from.height, width, height)];
         margins.into_iter().flatten().for_each(|margin| self.tint(mix, fill, margin));

@@ -28,9 +28,9 @@ pub fn luminance_loss(item: f64, bag: f64, fused: f64, [w1, w2]: [f64; 2]) -> f6
 }
 
 impl Item {
-    /// The item's tight box under `map`, unless it cannot be seen.
-    pub(crate) fn bounds(&self, map: Affine) -> Option<BBox> {
-        BBox::around(self.outline.iter().map(|&point| map.point(point)))
+    /// The item's tight box under `map`.
+    pub(crate) fn bounds(&self, map: Affine) -> BBox {
+        BBox::around(self.outline.iter().map(|&point| map.point(point))).unwrap_or(self.object.bbox)
     }
 }
 
@@ -43,9 +43,7 @@ impl Scene<'_> {
         power: Option<PowerFusion>,
     ) -> Result<()> {
         let (size, white) = (self.size(), self.white());
-        let posed = item
-            .bounds(pose)
-            .ok_or_else(|| Error::invalid("projected item", "it is no darker than its surroundings"))?;
+        let posed = item.bounds(pose);
         let [x, y, width, height] = posed.xywh().map(f64::from);
         let to_center =
             Affine::translate(f64::from(center[0]) - x - width / 2.0, f64::from(center[1]) - y - height / 2.0);

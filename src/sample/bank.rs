@@ -8,6 +8,9 @@ use crate::{Error, Result};
 /// Memory for items that are kept once cut. Others are cut again at each use.
 const ITEM_BYTES: usize = 256 << 20;
 
+/// Objects that are tried before a draw gives up on finding one that can be cut out.
+const TRIES: usize = 16;
+
 /// An image's index in the source, and an object's in the image.
 type Place = (usize, usize);
 
@@ -35,7 +38,7 @@ pub struct Bank {
 
 #[derive(Default)]
 struct Items {
-    cut: HashMap<Place, Arc<Item>>,
+    cut: HashMap<Place, Option<Arc<Item>>>,
     bytes: usize,
 }
 
@@ -77,18 +80,26 @@ impl Bank {
         indices.get(key).copied().ok_or_else(|| Error::invalid("bank", format!("it has no image {key:?}")))
     }
 
-    /// An image's key and an object's index in it: uniform over objects, or over classes first.
-    pub(crate) fn draw_item(&self, balanced: bool, draws: &mut Draws<'_>) -> Result<(String, usize)> {
+    /// An item with its image's key and its index there: uniform over the objects that can be cut
+    /// out, or over classes first. `None` if none is found.
+    pub(crate) fn draw_item(
+        &self,
+        balanced: bool,
+        draws: &mut Draws<'_>,
+    ) -> Result<Option<(String, usize, Arc<Item>)>> {
         let by_class = self.by_class.get_or_init(|| self.index_objects().map_err(|error| error.to_string()));
         let by_class = by_class.as_ref().map_err(|cause| Error::invalid("bank", cause))?;
-        let place = if balanced {
-            draws.pick(by_class).and_then(|class| draws.pick(class))
-        } else {
-            by_class.iter().flatten().nth(draws.below(by_class.iter().map(|class| class.len() as u64).sum()) as usize)
-        };
-        let &(image, object) =
-            place.ok_or_else(|| Error::invalid("bank", "none of its images has an object to cut out"))?;
-        Ok((self.source.key(image), object))
+        let one_class = if balanced { draws.pick(by_class) } else { None };
+        let classes = one_class.map_or(&by_class[..], std::slice::from_ref);
+        let count = classes.iter().map(|class| class.len() as u64).sum();
+        for _ in 0..TRIES {
+            let place = classes.iter().flatten().nth(draws.below(count) as usize);
+            let &place = place.ok_or_else(|| Error::invalid("bank", "none of its images has an object to cut out"))?;
+            if let Some(item) = self.cut(place)? {
+                return Ok(Some((self.source.key(place.0), place.1, item)));
+            }
+        }
+        Ok(None)
     }
 
     fn index_objects(&self) -> Result<Vec<Vec<Place>>> {
@@ -104,20 +115,20 @@ impl Bank {
     }
 
     pub(crate) fn item(&self, key: &str, object: usize) -> Result<Arc<Item>> {
-        let place = (self.index(key)?, object);
+        let item = self.cut((self.index(key)?, object))?;
+        item.ok_or_else(|| Error::invalid("bank", format!("image {key:?} has no object {object} that can be cut out")))
+    }
+
+    fn cut(&self, place @ (image, object): Place) -> Result<Option<Arc<Item>>> {
         let items = || self.items.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(item) = items().cut.get(&place) {
-            return Ok(Arc::clone(item));
+            return Ok(item.clone());
         }
-        let sample = self.source.load(place.0)?;
-        let labelled = sample
-            .objects
-            .get(object)
-            .ok_or_else(|| Error::invalid("bank", format!("image {key:?} has no object {object}")))?;
-        let item = Arc::new(Item::cut(sample.image.view(), labelled));
-        let mut items = items();
-        if items.bytes + item.bytes() <= ITEM_BYTES && items.cut.insert(place, Arc::clone(&item)).is_none() {
-            items.bytes += item.bytes();
+        let sample = self.source.load(image)?;
+        let item = sample.objects.get(object).and_then(|object| Item::cut(sample.image.view(), object)).map(Arc::new);
+        let (mut items, bytes) = (items(), item.as_ref().map_or(0, |item| item.bytes()));
+        if items.bytes + bytes <= ITEM_BYTES && items.cut.insert(place, item.clone()).is_none() {
+            items.bytes += bytes;
         }
         Ok(item)
     }

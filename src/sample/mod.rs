@@ -2,6 +2,7 @@
 
 mod bag;
 mod bank;
+mod density;
 mod item;
 mod source;
 

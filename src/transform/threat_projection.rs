@@ -14,7 +14,9 @@ use crate::sample::Bag;
 /// Threat Image Projection: multiplies items from other scans into the bag, with tight new labels.
 ///
 /// An item is cut by its mask, or found in its box, and its surroundings are divided out, so no
-/// rectangle shows. By default 1 or 2 items are scaled by 0.8 to 1.2, turned any way, flipped half
+/// rectangle shows. One that cannot be told from its clutter is not used.
+///
+/// By default 1 or 2 items are scaled by 0.8 to 1.2, turned any way, flipped half
 /// the time, and plainly multiplied. [`Bank`](crate::Bank) has an example.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -95,14 +97,12 @@ impl Transform for ThreatProjection {
         let Bag { air, belt } = Bag::find(scene.view());
         let (air, bag) = (f32::max(air / scene.white(), 0.01).min(1.0), FreeSpace::new(size, belt));
         for _ in 0..self.items.draw(draws) {
-            let (image, object) = bank.draw_item(self.balanced, draws)?;
-            let (flip, angle) = (draws.chance(self.flip_probability.0), self.angle.draw(draws));
-            let Some([_, _, width, height]) =
-                bank.item(&image, object)?.bounds(pose(flip, angle, 1.0)).map(|bounds| bounds.xywh())
-            else {
-                scene.skip(format!("threat_projection: object {object} of {image} is no darker than its surroundings"));
+            let Some((image, object, item)) = bank.draw_item(self.balanced, draws)? else {
+                scene.skip("threat_projection: no object that was tried can be told from its surroundings");
                 continue;
             };
+            let (flip, angle) = (draws.chance(self.flip_probability.0), self.angle.draw(draws));
+            let [_, _, width, height] = item.bounds(pose(flip, angle, 1.0)).xywh();
             let scale = self.scale.draw(draws).min(size[0] as f32 / width).min(size[1] as f32 / height);
             let center = draw_center([width * scale, height * scale], &bag, size, draws);
             let power =

@@ -89,7 +89,7 @@ pub const EVERY_TRANSFORM: [&str; 19] = [
     r#"{"type": "horizontal_flip"}"#,
     r#"{"type": "vertical_flip"}"#,
     r#"{"type": "quarter_turn", "turns": [1, 3]}"#,
-    r#"{"type": "resize", "width": 77, "height": 51}"#,
+    r#"{"type": "resize", "width": 77.0, "height": 51}"#,
     r#"{"type": "resize", "short_side": [40, 130], "max_long_side": 150}"#,
     r#"{"type": "random_crop", "width": [30, 90], "height": [30, 90]}"#,
     r#"{"type": "pad", "width": 140, "height": 120, "position": "random"}"#,

@@ -126,3 +126,21 @@ fn balancing_makes_classes_equally_likely() {
         assert!(expected.contains(&sample.objects.iter().filter(|object| object.class == 1).count()));
     }
 }
+
+#[test]
+fn clutter_is_cut_away_and_an_item_lost_in_it_is_not_used() {
+    let project = |clutter: f32| {
+        let mut donor = disc(false, 0);
+        let bar = scan([100, 80], Depth::U8, 3, |x, y, channel| {
+            let own = donor.image.view().rgb(x, y).unwrap()[channel] / 255.0;
+            if (30..50).contains(&y) { own.min([0.9, 0.7, 0.5][channel] * clutter) } else { own }
+        });
+        donor.image = bar;
+        let mut sample = bag_on(1.0, Rect::new(60, 60, 120, 120), Depth::U8);
+        let tip = config(r#"{"type": "threat_projection", "items": 1, "scale": 1}"#);
+        let plan = tip.apply_with(&mut sample, &Bank::new(vec![donor]), &mut rng(0)).unwrap();
+        (Vec::from_iter(sample.objects.iter().map(|object| object.bbox.area().sqrt() as u32)), plan.skipped.len())
+    };
+    assert!(matches!(project(0.6), (sides, 0) if (30..=32).contains(&sides[0])));
+    assert_eq!(project(0.2), (vec![], 1));
+}

@@ -56,9 +56,9 @@ struct Args {
     /// The side of the input, a multiple of 32 [default: 160, or 128 for generated bags]
     #[arg(long)]
     size: Option<u32>,
-    /// Passes over the training images
-    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
-    epochs: u64,
+    /// Passes over the training images [default: 30, or 12 for generated bags]
+    #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
+    epochs: Option<u64>,
     /// Images in a batch
     #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(2..))]
     batch: u16,
@@ -106,7 +106,8 @@ fn fresh_state(args: &Args, classes: usize, device: &Device) -> Result<State> {
 }
 
 fn run(args: Args) -> Result<()> {
-    let side = args.size.unwrap_or(if args.dataset.is_some() { 160 } else { 128 });
+    let (side, epochs) = if args.dataset.is_some() { (160, 30) } else { (128, 12) };
+    let (side, epochs) = (args.size.unwrap_or(side), args.epochs.unwrap_or(epochs));
     ensure!(STRIDES.iter().all(|&stride| side.is_multiple_of(stride as u32)), "--size {side} is not a multiple of 32");
     ensure!(
         args.learning_rate.is_normal() && args.learning_rate > 0.0,
@@ -129,21 +130,21 @@ fn run(args: Args) -> Result<()> {
     };
     let scored = Loader::new(data.scored.clone(), resize, LoaderOptions { evaluation: true, ..options.clone() })?;
     let loader = Loader::new(data.train.clone(), pipeline, LoaderOptions { cache_bytes: 2 << 30, ..options })?;
-    let trainer = Trainer { loader, epochs: args.epochs, learning_rate: args.learning_rate, device: device() };
+    let trainer = Trainer { loader, epochs, learning_rate: args.learning_rate, device: device() };
     let fresh = fresh_state(&args, data.classes.len(), &trainer.device)?;
 
     let numbered = || (1..).map(|number| Path::new("runs").join(number.to_string())).find(|path| !path.exists());
     let out = args.out.clone().or_else(numbered).unwrap_or_default();
     let checkpoints = Checkpoints::open(&out, &serde_json::to_value(&args)?, args.resume)?;
     let mut state = checkpoints.restore(fresh)?;
-    while state.epochs_done < args.epochs.min(args.stop_after.unwrap_or(u64::MAX)) {
+    while state.epochs_done < epochs.min(args.stop_after.unwrap_or(u64::MAX)) {
         let progress;
         (state, progress) = trainer.epoch(state)?;
         checkpoints.save(&state)?;
         let waiting = 100.0 * progress.waiting.div_duration_f64(progress.elapsed);
         println!(
-            "epoch {}/{}: loss {:.4}, {:.1?}, {waiting:.2}% of it waiting for data",
-            state.epochs_done, args.epochs, progress.mean_loss, progress.elapsed
+            "epoch {}/{epochs}: loss {:.4}, {:.1?}, {waiting:.2}% of it waiting for data",
+            state.epochs_done, progress.mean_loss, progress.elapsed
         );
     }
 

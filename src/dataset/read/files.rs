@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
 use crate::{Error, Result};
@@ -16,12 +17,13 @@ pub(super) const IMAGE_EXTENSIONS: [&str; 7] = ["png", "jpg", "jpeg", "jfif", "t
 const FOREIGN_EXTENSIONS: [&str; 6] = ["webp", "gif", "avif", "heic", "pgm", "ppm"];
 
 /// Folder names that say what files are, not which split they belong to.
-const ROLES: [&str; 13] = [
+const ROLES: [&str; 14] = [
     "images",
     "image",
     "imgs",
     "img",
     "jpegimages",
+    "jpegimage",
     "pngimages",
     "labels",
     "label",
@@ -89,6 +91,16 @@ pub(crate) fn stem(path: &str) -> &str {
         .iter()
         .any(|list| has_extension(name, list));
     name.rsplit_once('.').filter(|_| known).map_or(name, |(stem, _)| stem)
+}
+
+/// Text in one Unicode form. macOS decomposes accents that other systems compose.
+pub(super) fn composed(text: &str) -> String {
+    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+}
+
+/// A stem as it is compared: in any letter case and Unicode form.
+pub(super) fn folded(stem: &str) -> String {
+    composed(stem).to_lowercase()
 }
 
 /// A dataset's files by kind, each sorted by key.

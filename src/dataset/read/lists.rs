@@ -36,7 +36,10 @@ pub(super) fn apply(mut splits: Vec<Split>, listing: &Listing) -> (Vec<Split>, V
     {
         let Some(stems) = listed(file) else { continue };
         // Stems may restart in each split, so a list within one names only its images.
-        let home = splits.iter().find(|split| split.name() == file.split()).map_or(&splits[..], std::slice::from_ref);
+        let home = splits
+            .iter()
+            .find(|split| file.split().rsplit('/').next() == Some(split.name()))
+            .map_or(&splits[..], std::slice::from_ref);
         let records: Vec<Record> =
             home.iter().flat_map(Split::records).filter(|record| stems.contains(stem(&record.key))).cloned().collect();
         if !records.is_empty() && splits.iter().chain(&subsets).all(|split| split.name() != file.stem()) {

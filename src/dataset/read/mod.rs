@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub(crate) use files::stem;
-use files::{File, Listing};
+use files::{File, Listing, folded};
 use findings::Findings;
 pub use findings::Repair;
 pub(super) use findings::problem;
@@ -66,11 +66,20 @@ pub(super) fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     } else if nothing_left {
         return Err(Error::file(path, "its labels name no images"));
     }
-    let splits = labels.splits.into_iter().map(|(name, records)| Split::new(name, records)).collect();
+    let outer = shared_folders(&labels.splits);
+    let splits =
+        labels.splits.into_iter().map(|(name, records)| Split::new(name[outer..].to_owned(), records)).collect();
     let (mut splits, subsets) = lists::apply(splits, &listing);
     splits.sort_by(|a, b| a.name().cmp(b.name()));
     let report = Report { repairs: findings.repairs, left_out: findings.problems, notes: findings.notes };
     Ok(Dataset { folders, format, classes: labels.classes, splits, subsets, report })
+}
+
+/// The length of the folders that all splits' names start with, as when an archive unpacks into one.
+fn shared_folders(splits: &[(String, Vec<Record>)]) -> usize {
+    let first = &splits[0].0;
+    let mut ends = first.rmatch_indices('/').map(|(slash, _)| slash + 1);
+    ends.find(|&end| splits.iter().all(|(name, _)| name.starts_with(&first[..end]))).unwrap_or(0)
 }
 
 fn verify(records: &mut Vec<Record>, findings: &mut Findings) {
@@ -133,9 +142,9 @@ fn folder_of(file: &Path) -> Result<PathBuf> {
 
 fn detect(listing: &Listing, root: &Path) -> Result<Format> {
     let stems = std::cell::LazyCell::new(|| {
-        listing.images.iter().map(|image| image.stem().to_lowercase()).collect::<std::collections::HashSet<_>>()
+        listing.images.iter().map(|image| folded(image.stem())).collect::<std::collections::HashSet<_>>()
     });
-    let has_image = |file: &&File| stems.contains(&file.stem().to_lowercase());
+    let has_image = |file: &&File| stems.contains(&folded(file.stem()));
     let mut found = Vec::new();
     found.extend(listing.xml.iter().find(has_image).map(|_| Format::Voc));
     found.extend(rows::detect(listing.text.iter().filter(has_image)));

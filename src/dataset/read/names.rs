@@ -36,7 +36,7 @@ pub(super) fn read(listing: &Listing, findings: &mut Findings) -> Result<Option<
             format!("its class names differ from those in {}; keep one, or open a YAML file itself", other.key),
         ));
     }
-    Ok(lists.pop().map(|(_, names)| names))
+    Ok(lists.pop().map(|(_, names)| names).filter(|names| !names.is_empty()))
 }
 
 fn from_yaml(file: &File, listing: &Listing, findings: &mut Findings) -> Result<Option<Vec<String>>> {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::files::File;
+use super::files::{File, folded};
 
 pub(super) enum Label<'a> {
     Absent,
@@ -26,8 +26,8 @@ pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
     let image_splits: HashSet<String> = images.iter().map(File::split).collect();
     let rounds: [fn(&File) -> _; 3] = [
         |file| (file.split(), file.stem().to_owned()),
-        |file| (file.split(), file.stem().to_lowercase()),
-        |file| (String::new(), file.stem().to_lowercase()),
+        |file| (file.split(), folded(file.stem())),
+        |file| (String::new(), folded(file.stem())),
     ];
     for identity in rounds {
         let mut groups: HashMap<_, (Vec<usize>, Vec<&File>)> = HashMap::new();

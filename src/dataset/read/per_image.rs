@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::files::{File, Listing};
+use super::files::{File, Listing, composed};
 use super::findings::{Findings, Repair};
 use super::pairing::{Label, pair};
 use super::{Labels, OpenOptions, lists, names, rows, voc};
@@ -42,6 +42,11 @@ pub(super) fn read(
         pairing.orphans.iter().filter(|file| !lists::is_beside_labels(file)).count(),
     );
     let known = names::read(listing, findings)?;
+    if known.is_none() && format == Format::Yolo {
+        findings
+            .notes
+            .push("no data.yaml or classes.txt names the classes, so they are called by their numbers".into());
+    }
 
     let read_one = |(image, label): (&File, &Label<'_>)| {
         let mut findings = Findings::default();
@@ -97,6 +102,8 @@ fn number_classes(listed: Option<Vec<String>>, images: &mut [(&File, Parsed)]) -
         (0..numbered.map(|object| object.class + 1).max().unwrap_or(0)).map(|class| class.to_string()).collect()
     };
     let mut names: Vec<String> = listed.unwrap_or_else(by_number);
+    let written = images.iter_mut().flat_map(|(_, parsed)| &mut parsed.names);
+    names.iter_mut().chain(written).for_each(|name| *name = composed(name));
     let used: BTreeSet<&String> = images.iter().flat_map(|(_, parsed)| &parsed.names).collect();
     let unlisted: Vec<String> = used.difference(&names.iter().collect()).map(|&name| name.clone()).collect();
     names.extend(unlisted);

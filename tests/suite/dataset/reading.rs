@@ -226,3 +226,19 @@ fn unusual_layouts_are_named_rather_than_guessed() {
     assert_eq!(labels(&dataset), ["all a.png Gun [10, 20, 30, 40]"]);
     assert_error(dataset.split("train"), &["train", "all"]);
 }
+
+#[test]
+fn unicode_forms_an_outer_folder_and_other_json_make_no_difference() {
+    let named = |name: &str| voc([100, 50], &VOC_GUN.replace("Gun", name));
+    let folder = Folder::with(&[
+        ("unpacked/train/e\u{301}.png", ""),
+        ("unpacked/train/é.xml", &named("Épée")),
+        ("unpacked/val/a.png", ""),
+        ("unpacked/val/a.xml", &named("E\u{301}pe\u{301}e")),
+        ("evaluation.json", r#"{"images": 2}"#),
+    ]);
+    let dataset = folder.open().unwrap();
+    assert_eq!((names(dataset.splits()), dataset.classes().len()), (vec![("train", 1), ("val", 1)], 1));
+    assert_eq!(labels(&dataset).len(), 2);
+    assert_error(Folder::with(&[("train.json", " "), ("val.json", &coco(IMAGE, GUN))]).open(), &["train.json", "EOF"]);
+}

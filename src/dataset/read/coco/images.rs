@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::parse;
-use crate::dataset::read::files::{File, stem};
+use crate::dataset::read::files::{File, UNSPLIT, folded, stem};
 use crate::dataset::read::json::optional_number;
 use crate::dataset::{ImageId, Record, decode};
 use crate::geometry::check_size;
@@ -43,7 +43,7 @@ impl<'a> Finder<'a> {
     pub fn new(images: &'a [File], root: &'a Path) -> Self {
         let mut finder = Self { root, by_stem: HashMap::with_capacity(images.len()), splits: HashMap::new() };
         for image in images {
-            finder.by_stem.entry(image.stem().to_lowercase()).or_default().push(image);
+            finder.by_stem.entry(folded(image.stem())).or_default().push(image);
             finder.splits.entry(image.folder()).or_insert_with(|| image.split());
         }
         finder
@@ -57,8 +57,7 @@ impl<'a> Finder<'a> {
                 .map(|(&folder, _)| folder)
                 .collect::<HashSet<_>>()
         };
-        let beside_labels =
-            || if labels.split() == super::super::files::UNSPLIT { HashSet::new() } else { named(&labels.split()) };
+        let beside_labels = || if labels.split() == UNSPLIT { HashSet::new() } else { named(&labels.split()) };
         Within {
             finder: self,
             folders: Some(named(split)).filter(|folders| !folders.is_empty()).unwrap_or_else(beside_labels),
@@ -93,7 +92,7 @@ impl Within<'_> {
     }
 
     fn find(&self, name: &str) -> Result<&File, String> {
-        let same_stem = self.finder.by_stem.get(&stem(name).to_lowercase()).map_or(&[][..], Vec::as_slice);
+        let same_stem = self.finder.by_stem.get(&folded(stem(name))).map_or(&[][..], Vec::as_slice);
         let shared_tail = |file: &File| file.key.rsplit('/').zip(name.rsplit('/')).take_while(|(a, b)| a == b).count();
         // A name that gives its own folder may lead out of the split's.
         let eligible =

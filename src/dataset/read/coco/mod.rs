@@ -18,7 +18,7 @@ use serde_json::value::RawValue;
 
 use self::images::Finder;
 use super::Labels;
-use super::files::{File, Listing};
+use super::files::{File, Listing, composed};
 use super::findings::Findings;
 use super::json::Number;
 use crate::dataset::{Class, ImageId, Record};
@@ -34,9 +34,12 @@ pub(super) fn is_coco(file: &File) -> bool {
     read_text(&file.path, MAX_BYTES).is_ok_and(|text| has_coco_keys(&text))
 }
 
-/// Any of the keys counts, so that a truncated file is reported rather than passed over.
+/// Either list counts, so that a truncated file is reported rather than passed over.
 fn has_coco_keys(text: &str) -> bool {
-    text.trim_start().starts_with('{') && ["\"images\"", "\"annotations\""].iter().any(|key| text.contains(key))
+    let opens_list =
+        |after: &str| after.trim_start().strip_prefix(':').is_some_and(|value| value.trim_start().starts_with('['));
+    let has_list = |key: &&str| text.match_indices(key).any(|(at, _)| opens_list(&text[at + key.len()..]));
+    !text.trim_start().starts_with('[') && ["\"images\"", "\"annotations\""].iter().any(has_list)
 }
 
 #[derive(Deserialize)]
@@ -83,7 +86,7 @@ pub(super) fn read(listing: &Listing, root: &Path, findings: &mut Findings) -> R
     let mut splits: Vec<(String, Vec<Record>)> = Vec::new();
     for file in &listing.json {
         let text = read_text(&file.path, MAX_BYTES)?;
-        if !has_coco_keys(&text) {
+        if !has_coco_keys(&text) && !text.trim().is_empty() {
             continue;
         }
         let sections: Sections<'_> = serde_json::from_str(&text)
@@ -211,7 +214,9 @@ impl Classes {
         let mut add = |entry: &RawValue| {
             let Category { id, name } = parse(entry)?;
             let id: i64 = id.whole().ok_or_else(|| format!("id {} is not a whole number", id.0))?;
-            let name = name.map_or(id.to_string(), |name| name.as_str().map_or_else(|| name.to_string(), String::from));
+            let name = name.map_or(id.to_string(), |name| {
+                name.as_str().map_or_else(|| name.to_string(), |name| composed(name.trim()))
+            });
             let index = *self.indices.entry(id).or_insert(self.all.len() as u32);
             match self.all.get(index as usize) {
                 Some(earlier) if earlier.name != name => {
