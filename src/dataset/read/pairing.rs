@@ -23,13 +23,17 @@ pub(super) struct Pairing<'a> {
 pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
     let mut paired: Vec<Label<'a>> = images.iter().map(|_| Label::Absent).collect();
     let mut orphans: Vec<&File> = labels.iter().collect();
-    let image_splits: HashSet<String> = images.iter().map(File::split).collect();
     let rounds: [fn(&File) -> _; 3] = [
         |file| (file.split(), file.stem().to_owned()),
         |file| (file.split(), folded(file.stem())),
         |file| (String::new(), folded(file.stem())),
     ];
     for identity in rounds {
+        if orphans.is_empty() {
+            break;
+        }
+        let labelled = images.iter().zip(&paired).filter(|(_, label)| matches!(label, Label::File(_)));
+        let self_contained: HashSet<String> = labelled.map(|(image, _)| image.split()).collect();
         let mut groups: HashMap<_, (Vec<usize>, Vec<&File>)> = HashMap::new();
         for label in orphans.drain(..) {
             groups.entry(identity(label)).or_default().1.push(label);
@@ -40,7 +44,7 @@ pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
         for (indices, candidates) in groups.into_values() {
             // A label in another split's own folder may be left over from a deleted image there.
             let belongs = |label: &File, index: usize| {
-                label.split() == images[index].split() || !image_splits.contains(&label.split())
+                label.split() == images[index].split() || !self_contained.contains(&label.split())
             };
             match (&indices[..], &candidates[..]) {
                 ([], _) => orphans.extend(candidates),

@@ -242,3 +242,12 @@ fn unicode_forms_an_outer_folder_and_other_json_make_no_difference() {
     assert_eq!(labels(&dataset).len(), 2);
     assert_error(Folder::with(&[("train.json", " "), ("val.json", &coco(IMAGE, GUN))]).open(), &["train.json", "EOF"]);
 }
+
+#[test]
+fn a_shared_label_folder_serves_all_splits_but_a_splits_own_does_not() {
+    let shared = Folder::with(&[("train/a.png", ""), ("labels/a.txt", YOLO_GUN), ("overview.png", "")]);
+    assert_eq!(labels(&shared.open().unwrap()), ["train train/a.png 0 [10, 20, 30, 40]"]);
+    let own =
+        Folder::with(&[("train/a.png", ""), ("train/a.txt", YOLO_GUN), ("train/b.txt", YOLO_GUN), ("val/b.png", "")]);
+    assert_error(own.open(), &["b.png", "ambiguous", "train/b.txt"]);
+}
