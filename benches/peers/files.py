@@ -54,11 +54,11 @@ def coco(_: Path | None) -> None:
         "start = time.perf_counter(); coco = COCO(sys.argv[1]); print(len(coco.anns), time.perf_counter() - start)"
     )
     rows = []
-    for images in PIDRAY_IMAGES, 10 * PIDRAY_IMAGES:
+    for images, with_files in (PIDRAY_IMAGES, False), (10 * PIDRAY_IMAGES, False), (PIDRAY_IMAGES, True):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "train.json")
             write_coco(path, images)
-            if images == PIDRAY_IMAGES:
+            if with_files:
                 Path(folder, "train").mkdir()
                 for id in range(images):
                     Path(folder, "train", f"xray_{id:07}.png").touch()
@@ -68,7 +68,8 @@ def coco(_: Path | None) -> None:
             assert int(output.split()[-4]) == images
             peer_seconds = float(output.split()[-3])
             size = path.stat().st_size / 1e6
-        rows.append([f"{images:,}", size, seconds, peer_seconds, times(peer_seconds / seconds), memory, peer_memory])
+        name = f"{images:,}" + ", with their files" * with_files
+        rows.append([name, size, seconds, peer_seconds, times(peer_seconds / seconds), memory, peer_memory])
     header = ["images", "file, MB", "bgmix, s", "pycocotools, s", "gain", "bgmix, MB", "pycocotools, MB"]
     table("Opening a COCO file", header, rows)
 

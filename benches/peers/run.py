@@ -5,6 +5,7 @@ Set BGMIX_DATA to the folder of real datasets to include them.
 
 import argparse
 import os
+import warnings
 from pathlib import Path
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
@@ -38,6 +39,7 @@ def main() -> None:
     if data:
         os.environ["BGMIX_DATA"] = str(data)
 
+    warnings.filterwarnings("ignore", "RandomErasing")
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
     cargo("build", "--release", "--examples")

@@ -120,10 +120,14 @@ fn first_centre_from(edge: f64, side: u32) -> u32 {
 /// The pixels of an image whose centres lie inside the polygon, by the even-odd rule.
 pub(crate) fn fill(polygon: &[[f32; 2]], [width, height]: Size) -> Vec<Span> {
     let mut crossings = Vec::with_capacity(polygon.len());
-    for (a, b) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+    let corners = polygon.iter().map(|corner| corner.map(f64::from)).map(|[x, y]| (x, y, first_centre_from(y, height)));
+    let mut previous = corners.clone().next_back().unwrap_or_default();
+    for corner in corners {
         // Always top to bottom, so that an edge walked both ways cancels exactly.
-        let [[x1, y1], [x2, y2]] = if a[1] < b[1] { [a, b] } else { [b, a] }.map(|point| point.map(f64::from));
-        for y in first_centre_from(y1, height)..first_centre_from(y2, height) {
+        let ends = [std::mem::replace(&mut previous, corner), corner];
+        let top = usize::from(ends[0].2 > ends[1].2);
+        let ((x1, y1, first), (x2, y2, end)) = (ends[top], ends[1 - top]);
+        for y in first..end {
             let x = x1 + (f64::from(y) + 0.5 - y1) * (x2 - x1) / (y2 - y1);
             crossings.push(u64::from(y) << 32 | u64::from(first_centre_from(x, width)));
         }

@@ -1,7 +1,8 @@
 //! Listing a dataset's files, and what their folders say about splits.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
+use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
@@ -76,12 +77,12 @@ fn without_role(folder: &str) -> &str {
 }
 
 fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    path.bytes().rposition(|byte| byte == b'/' || byte == b'\\').map_or(path, |slash| &path[slash + 1..])
 }
 
 pub(super) fn has_extension(path: &str, extensions: &[&str]) -> bool {
-    path.rsplit_once('.')
-        .is_some_and(|(_, found)| extensions.iter().any(|extension| extension.eq_ignore_ascii_case(found)))
+    let found = path.bytes().rposition(|byte| byte == b'.').map(|dot| &path[dot + 1..]);
+    found.is_some_and(|found| extensions.iter().any(|extension| extension.eq_ignore_ascii_case(found)))
 }
 
 /// A file's name without its extension. Names in label files may have dots and no extension.
@@ -121,7 +122,7 @@ impl Listing {
             !name.starts_with('.') && !["__MACOSX", "SegmentationClass", "SegmentationObject"].contains(&name)
         };
         let walk = WalkDir::new(root).follow_links(true).into_iter();
-        let mut listing = Self::default();
+        let (mut listing, root_len) = (Self::default(), root.join("").to_string_lossy().len());
         for (count, entry) in
             walk.filter_entry(|entry| entry.depth() == 0 || is_data(&entry.file_name().to_string_lossy())).enumerate()
         {
@@ -141,11 +142,12 @@ impl Listing {
                     None => return Err(Error::file(root, error)),
                 },
             };
-            let below = path.strip_prefix(root).unwrap_or(&path);
-            listing.add(File { key: below.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"), path });
+            // Slicing text is several times as fast as `strip_prefix`.
+            let key = path.to_string_lossy().get(root_len..).unwrap_or_default().replace(MAIN_SEPARATOR, "/");
+            listing.add(File { key, path });
         }
         for files in [&mut listing.images, &mut listing.json, &mut listing.xml, &mut listing.text, &mut listing.names] {
-            files.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+            files.par_sort_unstable_by(|a, b| a.key.cmp(&b.key));
         }
         Ok(listing)
     }

@@ -8,7 +8,7 @@ mod images;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -81,7 +81,7 @@ fn parse<T: DeserializeOwned>(entry: &RawValue) -> Result<T, String> {
 }
 
 pub(super) fn read(listing: &Listing, root: &Path, findings: &mut Findings) -> Result<Labels> {
-    let finder = Finder::new(&listing.images, root);
+    let finder = LazyLock::new(|| Finder::new(&listing.images, root));
     let mut classes = Classes::default();
     let mut splits: Vec<(String, Vec<Record>)> = Vec::new();
     for file in &listing.json {
@@ -89,8 +89,8 @@ pub(super) fn read(listing: &Listing, root: &Path, findings: &mut Findings) -> R
         if !has_coco_keys(&text) && !text.trim().is_empty() {
             continue;
         }
-        let sections: Sections<'_> = serde_json::from_str(&text)
-            .map_err(|cause| Error::file(&file.path, format!("not a valid COCO file: {cause}")))?;
+        let (sections, _) = rayon::join(|| serde_json::from_str::<Sections<'_>>(&text), || LazyLock::force(&finder));
+        let sections = sections.map_err(|cause| Error::file(&file.path, format!("not a valid COCO file: {cause}")))?;
         let (Some(annotations), Some(categories)) = (&sections.annotations, &sections.categories) else {
             if let Some(key) = sections.others.keys().find(|key| key.to_lowercase().starts_with("annot")) {
                 return Err(Error::file(&file.path, format!("it has `{key}`, where COCO has `annotations`")));
