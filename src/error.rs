@@ -26,7 +26,7 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
-    /// A dataset has faults that cannot be repaired without guessing.
+    /// Several files have faults, such as labels that cannot be repaired without guessing.
     #[error("{}", list(.0))]
     Problems(Vec<Problem>),
     /// One sample of a dataset could not be loaded or transformed.
@@ -65,7 +65,7 @@ pub struct Problem {
 
 fn list(problems: &[Problem]) -> String {
     const SHOWN: usize = 30;
-    let mut lines = vec![format!("{} problem(s) in the dataset:", problems.len())];
+    let mut lines = vec![format!("{} problem(s):", problems.len())];
     lines.extend(problems.iter().take(SHOWN).map(|problem| format!("  {problem}")));
     if problems.len() > SHOWN {
         lines.push(format!("  and {} more", problems.len() - SHOWN));

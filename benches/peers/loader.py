@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 from collections.abc import Iterable, Sized
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +95,7 @@ def throughput(data: Path | None) -> None:
     rows, scaling = [], []
     for name, split in SETS.items():
         folder, source = data / name, bgmix.Dataset(data / name, split)
-        epochs = max(4, 600 // len(source))
+        epochs = max(8, 600 // len(source))
         peers = {mode: pytorch(Scans(folder, source, mode)) for mode in ("f32", "u8")}
         cases = [("f32", "f32", []), ("f32, cached", "f32", ["--cache"]), ("u8", "u8", ["--u8"])]
         if name == "pidray-yolo-seg":
@@ -103,11 +104,15 @@ def throughput(data: Path | None) -> None:
         for output, mode, options in cases:
             ours, (peer, workers) = rust(folder, split, epochs, *options), peers[mode]
             rows.append([name, output, ours, peer, workers, times(ours / peer)])
-        one, two = (rust(folder, split, epochs, "--threads", threads) for threads in (1, 2))
+        arguments = folder, split, epochs, "--threads"
+        one, two = rust(*arguments, 1), rust(*arguments, 2)
+        # Two processes that share nothing show how far the machine itself scales.
+        with ThreadPoolExecutor() as pool:
+            apart = sum(future.result() for future in [pool.submit(rust, *arguments, 1) for _ in range(2)])
         python = rate(bgmix.Loader(source, FIT, size=512, threads=2), 1.5)  # type: ignore[arg-type]
-        scaling.append([name, one, two, times(two / one), python, f"{python / two:.0%}"])
+        scaling.append([name, one, two, times(two / one), times(apart / one), python, f"{python / two:.0%}"])
     table("The loader, in images a second", ["set", "output", "bgmix", "PyTorch", "its workers", "gain"], rows)
-    header = ["set", "one thread", "two threads", "gain", "two, from Python", "share"]
+    header = ["set", "one thread", "two threads", "gain", "gain of two processes", "two threads, from Python", "share"]
     table("Threads and Python, in images a second", header, scaling)
 
 

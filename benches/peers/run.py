@@ -39,7 +39,7 @@ def main() -> None:
     if data:
         os.environ["BGMIX_DATA"] = str(data)
 
-    warnings.filterwarnings("ignore", "RandomErasing")
+    warnings.filterwarnings("ignore", "RandomErasing|This DataLoader")
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
     cargo("build", "--release", "--examples")

@@ -1,7 +1,7 @@
 //! Resampling one row with byte shuffles.
 //!
 //! Every row of an image is resampled alike, so the shuffles are worked out once. The same tables
-//! mirror, reorder channels and split them into planes at no further cost.
+//! mirror, reorder channels and split them into planes.
 
 use fearless_simd::prelude::*;
 
@@ -10,7 +10,7 @@ use super::blend::WIDEST;
 use super::remap::RowOrder;
 
 /// The bytes past a row's end that [`Gather::run`] may read from its input or write to its output.
-pub(super) const SLACK: usize = 2 * WIDEST;
+pub(super) const SLACK: usize = 3 * WIDEST;
 
 /// One output row or column, as a mix of two in the input.
 #[derive(Clone, Copy, Debug)]
@@ -20,9 +20,18 @@ pub(super) struct Tap {
     pub weight: f32,
 }
 
+impl Tap {
+    /// The lowest and highest index that the taps from this one to `last` read. Taps run one way.
+    pub fn range_to(&self, last: &Self) -> (u32, u32) {
+        let indices = [self.near, self.far, last.near, last.far];
+        indices.into_iter().fold((u32::MAX, 0), |(low, high), index| (low.min(index), high.max(index)))
+    }
+}
+
 /// One vector of output, shuffled from two adjacent vectors of input.
 struct Step {
     from: u32,
+    /// The offset within a plane.
     to: u32,
 }
 
@@ -32,6 +41,10 @@ pub(super) struct Gather {
     /// far values and two vectors of weights.
     tables: Vec<u8>,
     mixes: bool,
+    planes: usize,
+    /// The bytes of one plane in a vector, and in a row.
+    section: usize,
+    plane_len: usize,
 }
 
 impl Gather {
@@ -44,63 +57,73 @@ impl Gather {
         order: RowOrder<'_>,
         lanes: usize,
     ) -> Self {
-        let size = size_of::<T>();
-        let mixes = columns.iter().any(|tap| tap.near != tap.far);
+        let (size, planes, mixes) = (size_of::<T>(), order.planes(), columns.iter().any(|tap| tap.near != tap.far));
+        let (per_vector, in_plane) = (lanes / size / order.channels.len(), order.channels.len() / planes);
         let (table_count, reach) = (if mixes { 4 } else { 1 }, (2 * lanes / pixel_bytes) as u32);
-        let expected = (columns.len() * order.channels.len() * size).div_ceil(lanes) * 3 / 2;
-        let (mut steps, mut all_tables, mut to) =
-            (Vec::with_capacity(expected), Vec::with_capacity(expected * table_count * lanes), 0);
-        for plane in order.by_plane() {
-            let mut rest = columns;
-            while let [first, ..] = rest {
-                // Take as many pixels as fill one vector and lie within two. Taps run one way.
-                let ends = |tap: &Tap| {
-                    (
-                        first.near.min(first.far).min(tap.near).min(tap.far),
-                        first.near.max(first.far).max(tap.near).max(tap.far),
-                    )
-                };
-                let most = &rest[..rest.len().min(lanes / size / plane.len())];
-                let (taken, after) = rest.split_at(most.partition_point(|tap| ends(tap).1 - ends(tap).0 < reach));
-                let (low, _) = ends(&taken[taken.len() - 1]);
+        let mut steps = Vec::with_capacity(columns.len().div_ceil(per_vector));
+        let (mut all_tables, mut rest) = (Vec::with_capacity(steps.capacity() * table_count * lanes), columns);
+        while let [first, ..] = rest {
+            // Take as many pixels as fill one vector and lie within two.
+            let in_reach = |tap: &Tap| matches!(first.range_to(tap), (low, high) if high - low < reach);
+            let (taken, after) = rest.split_at(rest[..rest.len().min(per_vector)].partition_point(in_reach));
+            let (low, _) = first.range_to(&taken[taken.len() - 1]);
 
-                let mut tables = [[0; WIDEST]; 4];
-                for (offset, &channel) in plane.iter().enumerate() {
-                    for (tap, index) in taken.iter().zip((offset..).step_by(plane.len())) {
-                        let source =
-                            |x: u32, byte: usize| ((x - low) as usize * pixel_bytes + channel * size + byte) as u8;
-                        (0..size).for_each(|byte| tables[0][index * size + byte] = source(tap.near, byte));
-                        if mixes {
-                            (0..size).for_each(|byte| tables[1][index * size + byte] = source(tap.far, byte));
-                            T::put_weight(&mut tables[2..], index, tap.weight);
-                        }
+            let mut tables = [[0; WIDEST]; 4];
+            for (position, &channel) in order.channels.iter().enumerate() {
+                let start = if order.planar { position * per_vector } else { position };
+                for (tap, index) in taken.iter().zip((start..).step_by(in_plane)) {
+                    let source = |x: u32, byte: usize| ((x - low) as usize * pixel_bytes + channel * size + byte) as u8;
+                    (0..size).for_each(|byte| tables[0][index * size + byte] = source(tap.near, byte));
+                    if mixes {
+                        (0..size).for_each(|byte| tables[1][index * size + byte] = source(tap.far, byte));
+                        T::put_weight(&mut tables[2..], index, tap.weight);
                     }
                 }
-                tables[..table_count].iter().for_each(|table| all_tables.extend_from_slice(&table[..lanes]));
-                steps.push(Step { from: (low - left) * pixel_bytes as u32, to });
-                (rest, to) = (after, to + (taken.len() * plane.len() * size) as u32);
             }
+            tables[..table_count].iter().for_each(|table| all_tables.extend_from_slice(&table[..lanes]));
+            let to = (columns.len() - rest.len()) * in_plane * size;
+            steps.push(Step { from: (low - left) * pixel_bytes as u32, to: to as u32 });
+            rest = after;
         }
-        Self { steps, tables: all_tables, mixes }
+        let (section, plane_len) = (per_vector * size, columns.len() * in_plane * size);
+        Self { steps, tables: all_tables, mixes, planes, section, plane_len }
     }
 
     #[inline(always)]
     pub fn run<S: Simd, T: Arithmetic>(&self, simd: S, input: &[u8], output: &mut [u8]) {
-        let lanes = S::u8s::LEN;
-        if self.mixes {
-            for (step, tables) in self.steps.iter().zip(self.tables.chunks_exact(4 * lanes)) {
-                let window = &input[step.from as usize..][..2 * lanes];
-                let (near, far) =
-                    (shuffle(simd, window, vector(simd, tables, 0)), shuffle(simd, window, vector(simd, tables, 1)));
-                T::lerp(simd, near, far, [vector(simd, tables, 2), vector(simd, tables, 3)])
-                    .store_slice(&mut output[step.to as usize..][..lanes]);
+        match (self.planes, self.mixes) {
+            (1, false) => self.run_as::<S, T, 1, 1>(simd, input, output),
+            (1, true) => self.run_as::<S, T, 1, 4>(simd, input, output),
+            (_, false) => self.run_as::<S, T, 3, 1>(simd, input, output),
+            (_, true) => self.run_as::<S, T, 3, 4>(simd, input, output),
+        }
+    }
+
+    #[inline(always)]
+    fn run_as<S: Simd, T: Arithmetic, const PLANES: usize, const TABLES: usize>(
+        &self,
+        simd: S,
+        input: &[u8],
+        output: &mut [u8],
+    ) {
+        // Whole vectors are stored, so the planes lie a vector apart until all are written.
+        let (lanes, stride) = (S::u8s::LEN, self.plane_len + S::u8s::LEN);
+        let next_plane = S::u8s::from_fn(simd, |byte| byte as u8) + self.section as u8;
+        for (step, tables) in self.steps.iter().zip(self.tables.chunks_exact(TABLES * lanes)) {
+            let window = &input[step.from as usize..][..2 * lanes];
+            let mut values = shuffle(simd, window, vector(simd, tables, 0));
+            if TABLES > 1 {
+                let far = shuffle(simd, window, vector(simd, tables, 1));
+                values = T::lerp(simd, values, far, [vector(simd, tables, 2), vector(simd, tables, 3)]);
             }
-        } else {
-            for (step, table) in self.steps.iter().zip(self.tables.chunks_exact(lanes)) {
-                let window = &input[step.from as usize..][..2 * lanes];
-                shuffle(simd, window, vector(simd, table, 0)).store_slice(&mut output[step.to as usize..][..lanes]);
+            for plane in 0..PLANES {
+                values.store_slice(&mut output[plane * stride + step.to as usize..][..lanes]);
+                values = values.swizzle_dyn(next_plane);
             }
         }
+        (1..PLANES).for_each(|plane| {
+            output.copy_within(plane * stride..plane * stride + self.plane_len, plane * self.plane_len)
+        });
     }
 }
 

@@ -16,7 +16,7 @@ use crate::pixels::{Depth, Scan, View};
 pub(crate) struct RowOrder<'a> {
     /// The input channel of each output channel.
     pub channels: &'a [usize],
-    /// One channel after another, rather than one pixel after another.
+    /// One channel after another, of one or three, rather than one pixel after another.
     pub planar: bool,
 }
 
@@ -29,15 +29,11 @@ impl RowOrder<'_> {
         if self.planar { self.channels.len() } else { 1 }
     }
 
-    /// The input channels of each plane.
-    pub(super) fn by_plane(&self) -> impl Iterator<Item = &[usize]> {
-        self.channels.chunks(self.channels.len() / self.planes())
-    }
-
     /// A row in this order, of `width` copies of one input pixel.
     pub fn arrange(self, pixel: &[u8], depth: Depth, width: u32) -> Vec<u8> {
         let value = |&channel: &usize| &pixel[channel * depth.bytes()..][..depth.bytes()];
-        self.by_plane()
+        self.channels
+            .chunks(self.channels.len() / self.planes())
             .map(|plane| plane.iter().map(value).collect::<Vec<_>>().concat().repeat(width as usize))
             .collect::<Vec<_>>()
             .concat()
@@ -108,10 +104,7 @@ impl Remap {
     /// Computes the output.
     pub fn rows(&self, input: View<'_>, order: RowOrder<'_>, sink: Sink<'_>) {
         let [Some(first), Some(last)] = [self.axes[0].first(), self.axes[0].last()] else { return };
-        let (left, right) = (
-            first.near.min(first.far).min(last.near).min(last.far),
-            first.near.max(first.far).max(last.near).max(last.far),
-        );
+        let (left, right) = first.range_to(last);
         let input = input.crop(Rect::new(left, 0, right + 1 - left, input.size()[1]));
         match input.format().depth() {
             Depth::U8 => dispatch!(super::level(), simd => self.rows_as::<_, u8>(simd, input, left, order, sink)),
