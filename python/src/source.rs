@@ -89,6 +89,8 @@ impl bgmix::Source for Selection {
 }
 
 /// One split, the classes' ids and names, and the report of what was mended.
+type Opened = (Source, Vec<(i64, String)>, String);
+
 #[pyfunction]
 pub fn open_dataset(
     py: Python<'_>,
@@ -98,7 +100,7 @@ pub fn open_dataset(
     folders: [Option<PathBuf>; 2],
     voc_one_based: bool,
     skip_invalid: bool,
-) -> PyResult<(Source, Vec<(i64, String)>, String)> {
+) -> PyResult<Opened> {
     let ([images, labels], format) =
         (folders, format.map(str::parse::<bgmix::dataset::Format>).transpose().or_raise()?);
     let options = OpenOptions { format, images, labels, voc_one_based, skip_invalid, verify_images: false };

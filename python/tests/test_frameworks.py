@@ -70,7 +70,9 @@ def test_in_an_mmdetection_pipeline(bag, tmp_path, box_type, floats):
     def run(*steps):
         np.random.seed(0)
         annotations = {"type": "LoadAnnotations", "box_type": box_type, "with_mask": True}
-        pipeline = Compose([{"type": "LoadImageFromFile", "to_float32": floats}, annotations, *steps, {"type": "PackDetInputs"}])
+        pipeline = Compose(
+            [{"type": "LoadImageFromFile", "to_float32": floats}, annotations, *steps, {"type": "PackDetInputs"}]
+        )
         out = pipeline({"img_path": str(tmp_path / "bag.png"), "img_id": 0, "instances": instances})
         return out["inputs"], out["data_samples"].gt_instances
 
