@@ -6,7 +6,6 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from scipy import stats
@@ -90,14 +89,13 @@ def plot(panels: dict[str, Arms], path: Path) -> None:
         axes.errorbar(gains[:, 0], names, xerr=gains[:, 1], fmt="o", color="#1f5fbf", capsize=3)
         axes.set(title=title, xlabel="AP gained over the baseline, with 95% interval")
         axes.spines[["top", "right"]].set_visible(False)
-    with matplotlib.rc_context({"svg.hashsalt": "bgmix", "svg.fonttype": "none"}):
-        figure.savefig(path, metadata={"Date": None})
+    figure.savefig(path, dpi=130)
 
 
 def section(results: list[Result], name: str, out: Path) -> str:
     """Report one dataset at one input size and schedule."""
     plain, cluttered = by_arm(results), by_arm(results, "synthetic_clutter")
-    plot({"Real scans": plain, "With synthetic clutter": cluttered}, out / "images" / f"accuracy-{name}.svg")
+    plot({"Real scans": plain, "With synthetic clutter": cluttered}, out / "images" / f"accuracy-{name}.png")
     gain, first = estimate(plain["recommended"], "ap", plain["baseline"]), results[0]
     return Template((HERE / "section.md").read_text()).substitute(
         first,
