@@ -43,7 +43,7 @@ impl Pipeline {
 
     /// From a file that holds a config.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_json(&Self::read_config(path)?)
+        Self::read(path.as_ref()).map(|(pipeline, _)| pipeline)
     }
 
     /// From a command-line argument: a config file, or else a preset's name.
@@ -55,8 +55,12 @@ impl Pipeline {
 
     /// The checked text of a config file, to store with a run or send to another process.
     pub fn read_config(path: impl AsRef<Path>) -> Result<String> {
-        let json = crate::text::read_text(path.as_ref(), MAX_BYTES)?;
-        Self::from_json(&json).map(|_| json).map_err(|cause| Error::file(path, cause))
+        Self::read(path.as_ref()).map(|(_, json)| json)
+    }
+
+    fn read(path: &Path) -> Result<(Self, String)> {
+        let json = crate::text::read_text(path, MAX_BYTES)?;
+        Ok((Self::from_json(&json).map_err(|cause| Error::file(path, cause))?, json))
     }
 
     /// One of [`PRESETS`].

@@ -64,15 +64,6 @@ pub struct Pixels<T> {
     home: Weak<Pool<T>>,
 }
 
-impl<T> Pixels<T> {
-    /// Keeps the memory, for a framework that must own its input. The loader then allocates anew.
-    pub fn into_vec(mut self) -> Vec<T> {
-        self.home = Weak::new();
-        self.values.truncate(self.len);
-        std::mem::take(&mut self.values)
-    }
-}
-
 impl<T> std::ops::Deref for Pixels<T> {
     type Target = [T];
 

@@ -21,6 +21,24 @@ struct Border {
     white: f32,
 }
 
+impl Border {
+    /// Fills all of the canvas but an image of this size.
+    fn paint(self, mut canvas: Canvas<'_>, inner: Size) {
+        let (format, [width, height], [x, y]) = (canvas.view().format(), self.size, self.at);
+        let (blank, right, bottom) = (format.row_of(self.fill, self.white, width), x + inner[0], y + inner[1]);
+        let margins = [
+            Rect::between(0, 0, width, y),
+            Rect::between(0, y, x, bottom),
+            Rect::between(right, y, width, bottom),
+            Rect::between(0, bottom, width, height),
+        ];
+        for margin in margins.into_iter().flatten() {
+            let blank = &blank[..margin.width as usize * format.bytes()];
+            (margin.y..margin.bottom()).for_each(|y| canvas.run_mut(margin.x, y, margin.width).copy_from_slice(blank));
+        }
+    }
+}
+
 impl Figure {
     pub fn new(scan: Scan) -> Self {
         Self { scan, remap: None, border: None }
@@ -109,36 +127,20 @@ impl Figure {
     /// The pixels, with all collected geometry painted.
     pub fn scan(&mut self) -> &mut Scan {
         let (size, format) = (self.size(), self.format());
-        if let Some(remap) =
-            self.remap.take().filter(|remap| self.border.is_some() || !remap.try_in_place(&mut self.scan))
-        {
-            let (mut painted, border) = (Scan::scratch(size, format), self.border.take());
-            let ([x, y], [width, height]) = (border.map_or([0; 2], |border| border.at), remap.size());
-            let stride = size[0] as usize * format.bytes();
-            let start = (y as usize * stride + x as usize * format.bytes()).min(painted.bytes().len());
-            remap.rows(
-                self.scan.view(),
-                RowOrder::unchanged(format.channels()),
-                Sink::Memory { bytes: &mut painted.bytes_mut()[start..], stride },
-            );
-            if let Some(Border { fill, white, .. }) = border {
-                let (blank, mut canvas) = (format.row_of(fill, white, size[0]), painted.canvas());
-                let margins = [
-                    [0, 0, size[0], y],
-                    [0, y, x, y + height],
-                    [x + width, y, size[0], y + height],
-                    [0, y + height, size[0], size[1]],
-                ];
-                for margin in
-                    margins.into_iter().filter_map(|[left, top, right, bottom]| Rect::between(left, top, right, bottom))
-                {
-                    let blank = &blank[..margin.width as usize * format.bytes()];
-                    (margin.y..margin.bottom())
-                        .for_each(|y| canvas.run_mut(margin.x, y, margin.width).copy_from_slice(blank));
-                }
-            }
-            self.scan = painted;
+        let (Some(remap), border) = (self.remap.take(), self.border.take()) else { return &mut self.scan };
+        if border.is_none() && remap.try_in_place(&mut self.scan) {
+            return &mut self.scan;
         }
+        let (mut painted, [x, y]) = (Scan::scratch(size, format), border.map_or([0; 2], |border| border.at));
+        let stride = size[0] as usize * format.bytes();
+        let start = (y as usize * stride + x as usize * format.bytes()).min(painted.bytes().len());
+        let sink = Sink::Memory { bytes: &mut painted.bytes_mut()[start..], stride };
+        remap.rows(self.scan.view(), RowOrder::unchanged(format.channels()), sink);
+        // The border comes second, since the rows may spill into it.
+        if let Some(border) = border {
+            border.paint(painted.canvas(), remap.size());
+        }
+        self.scan = painted;
         &mut self.scan
     }
 

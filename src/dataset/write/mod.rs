@@ -122,8 +122,8 @@ pub(super) fn labels(
     parts: &[Part],
     losses: &mut Losses,
 ) -> Result<&'static [&'static str]> {
-    let objects = parts.iter().flat_map(|part| &part.images).flat_map(|image| &image.objects);
-    if let Some(object) = objects.into_iter().find(|object| object.class as usize >= classes.len()) {
+    let mut objects = parts.iter().flat_map(|part| &part.images).flat_map(|image| &image.objects);
+    if let Some(object) = objects.find(|object| object.class as usize >= classes.len()) {
         return Err(Error::invalid(
             "classes",
             format!("an object has class {}, but there are only {} names", object.class, classes.len()),
