@@ -10,35 +10,61 @@ use common::{DRAWS, SEED, SIZES};
 use criterion::{Criterion, criterion_group, criterion_main};
 
 /// One patch of each kind, from the top left of an image to its bottom right.
-fn patch<T: Channel>(criterion: &mut Criterion, name: &str, value: T, channels: usize, patch: Size, size: Size) {
+fn patch<T: Channel>(
+    criterion: &mut Criterion,
+    name: &str,
+    value: T,
+    channels: usize,
+    patch: Size,
+    size: Size,
+) {
     let mut values = vec![value; size[0] as usize * size[1] as usize * channels];
-    let (from, to) = (
-        Rect::new(3, 1, patch[0], patch[1]),
-        Rect::new(size[0] - patch[0] - 7, size[1] - patch[1], patch[0], patch[1]),
+    let from = Rect::new(3, 1, patch[0], patch[1]);
+    let to = Rect::new(
+        size[0] - patch[0] - 7,
+        size[1] - patch[1],
+        patch[0],
+        patch[1],
     );
-    let mut group = common::group(criterion, &format!("patch {name} {}x{}", patch[0], patch[1]), 1);
+    let mut group = common::group(
+        criterion,
+        &format!("patch {name} {}x{}", patch[0], patch[1]),
+        1,
+    );
     group.bench_function("copy", |bencher| {
         let start = |rect: Rect, row: u32| ((rect.y + row) * size[0] + rect.x) as usize * channels;
         let len = patch[0] as usize * channels;
         bencher.iter(|| {
             (0..patch[1]).rev().for_each(|row| {
-                black_box(&mut values).copy_within(start(from, row)..start(from, row) + len, start(to, row))
+                black_box(&mut values)
+                    .copy_within(start(from, row)..start(from, row) + len, start(to, row))
             })
         });
     });
     // `transmit` gets white patches, as darkening again and again would end in slow subnormal floats.
     for (kind, blend) in [("alpha", Blend::Alpha), ("transmit", Blend::Transmit)] {
-        let spm = Op::SelfPatch { from, to, alpha: 0.2, blend, shrunk_from: None, image: None };
+        let spm = Op::SelfPatch {
+            from,
+            to,
+            alpha: 0.2,
+            blend,
+            shrunk_from: None,
+            image: None,
+        };
         let cpm = Op::ColorPatch {
             to,
-            color: if blend == Blend::Alpha { [230, 140, 12] } else { [255; 3] },
+            color: if blend == Blend::Alpha {
+                [230, 140, 12]
+            } else {
+                [255; 3]
+            },
             alpha: 0.8,
             blend,
         };
         for (transform, op) in [("SPM", spm), ("CPM", cpm)] {
             values.fill(value);
-            let (plan, mut canvas) =
-                (Plan::new(size, vec![op]), Canvas::new(&mut values, size, channels).expect("a whole image"));
+            let plan = Plan::new(size, vec![op]);
+            let mut canvas = Canvas::new(&mut values, size, channels).expect("a whole image");
             group.bench_function(format!("{transform} {kind}"), |bencher| {
                 bencher.iter(|| plan.apply(&mut canvas).expect("a plan that fits"))
             });
@@ -48,9 +74,13 @@ fn patch<T: Channel>(criterion: &mut Criterion, name: &str, value: T, channels: 
 
 fn patches(criterion: &mut Criterion) {
     let [small, medium, large] = SIZES;
-    for (side, size) in
-        [([32; 2], small), ([128; 2], small), ([274; 2], small), ([860, 670], medium), ([2800, 2100], large)]
-    {
+    for (side, size) in [
+        ([32; 2], small),
+        ([128; 2], small),
+        ([274; 2], small),
+        ([860, 670], medium),
+        ([2800, 2100], large),
+    ] {
         patch(criterion, "RGB u8", u8::MAX, 3, side, size);
     }
     for side in [[128; 2], [274; 2]] {
@@ -61,17 +91,32 @@ fn patches(criterion: &mut Criterion) {
         patch(criterion, "RGB f32", 1.0, 3, side, small);
     }
     for level in &SimdLevel::available()[1..] {
-        level.force(|| patch(criterion, &format!("RGB u8 on {}", level.name()), u8::MAX, 3, [274; 2], small));
+        level.force(|| {
+            patch(
+                criterion,
+                &format!("RGB u8 on {}", level.name()),
+                u8::MAX,
+                3,
+                [274; 2],
+                small,
+            )
+        });
     }
 }
 
 fn apply(criterion: &mut Criterion) {
-    let generated = SIZES.map(|size| (format!("generated {}x{}", size[0], size[1]), common::bags(size).load(0)));
+    let generated = SIZES.map(|size| {
+        (
+            format!("generated {}x{}", size[0], size[1]),
+            common::bags(size).load(0),
+        )
+    });
     let real = common::data().into_iter().flat_map(|data| {
         ["pidray-yolo", "opixray-yolo", "sixray-voc"].map(|name| {
             (
                 name.to_owned(),
-                bgmix::dataset::Dataset::open(data.join(name)).and_then(|dataset| dataset.splits()[0].load(0)),
+                bgmix::dataset::Dataset::open(data.join(name))
+                    .and_then(|dataset| dataset.splits()[0].load(0)),
             )
         })
     });
@@ -82,14 +127,17 @@ fn apply(criterion: &mut Criterion) {
     ];
     for (name, sample) in generated.into_iter().chain(real) {
         let sample = sample.expect("a readable scan");
-        let (mut image, boxes) = (sample.image.to_rgb8(), sample.boxes());
+        let mut image = sample.image.to_rgb8();
+        let boxes = sample.boxes();
         let mut group = common::group(criterion, &format!("apply {name}"), DRAWS);
         for (name, transform) in &transforms {
             group.bench_function(*name, |bencher| {
                 bencher.iter(|| {
                     (0..DRAWS).for_each(|index| {
                         drop(black_box(
-                            transform.apply(&mut image, &boxes, &mut SEED.rng(0, index)).expect("a valid call"),
+                            transform
+                                .apply(&mut image, &boxes, &mut SEED.rng(0, index))
+                                .expect("a valid call"),
                         ))
                     })
                 });

@@ -43,7 +43,8 @@ struct Args {
 }
 
 fn run(args: Args) -> Result<()> {
-    let (start, pipeline) = (Instant::now(), bgmix::Pipeline::from_file_or_preset(&args.config)?);
+    let start = Instant::now();
+    let pipeline = bgmix::Pipeline::from_file_or_preset(&args.config)?;
     let input = args.reading.open(args.dataset.as_deref())?;
     let out = common::output(args.out, "augmented");
     let augment = Augment {
@@ -54,8 +55,9 @@ fn run(args: Args) -> Result<()> {
         threads: args.threads,
     };
 
-    let bar =
-        ProgressBar::no_length().with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} images, {eta} left")?);
+    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(
+        "{wide_bar} {pos}/{len} images, {eta} left",
+    )?);
     let summary = augment.run(&input.dataset, &pipeline, &out, |_, total| {
         bar.set_length(total as u64);
         bar.inc(1);

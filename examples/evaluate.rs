@@ -44,10 +44,16 @@ fn read<'a>(
     default_split: Option<&str>,
     dataset: &'a Dataset,
 ) -> Result<(&'a Split, Vec<Vec<Detection>>)> {
-    let named = argument.split_once('=').filter(|_| !Path::new(argument).is_file());
+    let named = argument
+        .split_once('=')
+        .filter(|_| !Path::new(argument).is_file());
     let (name, file) = named.map_or((default_split, argument), |(name, file)| (Some(name), file));
     let splits = dataset.select(name.map(String::from).as_slice())?;
-    ensure!(splits.len() == 1, "the dataset has several splits; write {}={file}, for example", splits[0].name());
+    ensure!(
+        splits.len() == 1,
+        "the dataset has several splits; write {}={file}, for example",
+        splits[0].name()
+    );
     Ok((splits[0], read_results(file, dataset.classes(), splits[0])?))
 }
 
@@ -57,27 +63,45 @@ fn made_up(split: &Split) -> Result<Vec<Vec<Detection>>> {
     let mut draws = Draws::new(&mut rng);
     let mut detect = |object: &bgmix::Object| {
         let bbox = BBox::try_from(object.bbox.xyxy().map(|edge| edge + draws.real(-6.0, 6.0)))?;
-        Ok(Detection { mask: object.mask.clone(), ..Detection::new(bbox, object.class, draws.unit()) })
+        Ok(Detection {
+            mask: object.mask.clone(),
+            ..Detection::new(bbox, object.class, draws.unit())
+        })
     };
-    split.records().iter().map(|record| record.objects.iter().map(&mut detect).collect()).collect()
+    split
+        .records()
+        .iter()
+        .map(|record| record.objects.iter().map(&mut detect).collect())
+        .collect()
 }
 
 fn run(args: Args) -> Result<()> {
     let input = args.reading.open(args.dataset.as_deref())?;
     let dataset = &input.dataset;
     let results = match args.dataset {
-        Some(_) => {
-            args.results.iter().map(|argument| read(argument, args.split.as_deref(), dataset)).collect::<Result<_>>()?
-        }
+        Some(_) => args
+            .results
+            .iter()
+            .map(|argument| read(argument, args.split.as_deref(), dataset))
+            .collect::<Result<_>>()?,
         None => vec![(&dataset.splits()[0], made_up(&dataset.splits()[0])?)],
     };
-    let evaluator = Evaluator { masks: args.masks, false_alarm_rates: args.false_alarm_rate };
-    let evaluation = evaluator
-        .evaluate(dataset.classes(), &Vec::from_iter(results.iter().map(|(split, found)| (*split, &found[..]))))?;
+    let evaluator = Evaluator {
+        masks: args.masks,
+        false_alarm_rates: args.false_alarm_rate,
+    };
+    let evaluation = evaluator.evaluate(
+        dataset.classes(),
+        &Vec::from_iter(results.iter().map(|(split, found)| (*split, &found[..]))),
+    )?;
     println!("{evaluation}");
 
     let out = common::output(args.out, "evaluation.json");
-    common::write(&out, &serde_json::to_vec_pretty(&evaluation)?, args.overwrite)?;
+    common::write(
+        &out,
+        &serde_json::to_vec_pretty(&evaluation)?,
+        args.overwrite,
+    )?;
     println!("Wrote {}.", out.display());
     Ok(())
 }

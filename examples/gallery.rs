@@ -25,44 +25,81 @@ struct Args {
 const PICTURES: [(&str, &str); 21] = [
     ("self_patch_mixup", r#"{"type": "self_patch_mixup"}"#),
     ("color_patch_mixup", r#"{"type": "color_patch_mixup"}"#),
-    ("background_mixup", r#"{"type": "background_mixup", "self_patch_probability": 1, "color_patch_probability": 1}"#),
-    ("transmit", r#"{"type": "self_patch_mixup", "blend": "transmit", "alpha": [0.6, 1]}"#),
+    (
+        "background_mixup",
+        r#"{"type": "background_mixup", "self_patch_probability": 1, "color_patch_probability": 1}"#,
+    ),
+    (
+        "transmit",
+        r#"{"type": "self_patch_mixup", "blend": "transmit", "alpha": [0.6, 1]}"#,
+    ),
     (
         "content_aware",
         r#"{"type": "self_patch_mixup", "blend": "transmit", "alpha": [0.6, 1], "content_aware": true, "protect": "masks"}"#,
     ),
-    ("materials", r#"{"type": "color_patch_mixup", "blend": "transmit", "alpha": [0.2, 0.6], "colors": "materials"}"#),
+    (
+        "materials",
+        r#"{"type": "color_patch_mixup", "blend": "transmit", "alpha": [0.2, 0.6], "colors": "materials"}"#,
+    ),
     ("threat_projection", r#"{"type": "threat_projection"}"#),
-    ("power_fusion", r#"{"type": "threat_projection", "power": [0.8, 1.2]}"#),
-    ("other_image", r#"{"type": "self_patch_mixup", "source": "other_image"}"#),
-    ("foreground", r#"{"type": "self_patch_mixup", "source": "foreground"}"#),
+    (
+        "power_fusion",
+        r#"{"type": "threat_projection", "power": [0.8, 1.2]}"#,
+    ),
+    (
+        "other_image",
+        r#"{"type": "self_patch_mixup", "source": "other_image"}"#,
+    ),
+    (
+        "foreground",
+        r#"{"type": "self_patch_mixup", "source": "foreground"}"#,
+    ),
     ("random_erasing", r#"{"type": "random_erasing"}"#),
     ("mixup", r#"{"type": "mixup"}"#),
     ("copy_paste", r#"{"type": "copy_paste"}"#),
     ("horizontal_flip", r#"{"type": "horizontal_flip"}"#),
     ("vertical_flip", r#"{"type": "vertical_flip"}"#),
-    ("quarter_turn", r#"{"type": "quarter_turn", "turns": [1, 3]}"#),
-    ("resize", r#"{"type": "resize", "short_side": [140, 180, 220]}"#),
-    ("random_crop", r#"{"type": "random_crop", "width": [150, 240], "height": [150, 240]}"#),
-    ("pad", r#"{"type": "pad", "width": 420, "height": 420, "position": "random", "fill": [200, 200, 200]}"#),
+    (
+        "quarter_turn",
+        r#"{"type": "quarter_turn", "turns": [1, 3]}"#,
+    ),
+    (
+        "resize",
+        r#"{"type": "resize", "short_side": [140, 180, 220]}"#,
+    ),
+    (
+        "random_crop",
+        r#"{"type": "random_crop", "width": [150, 240], "height": [150, 240]}"#,
+    ),
+    (
+        "pad",
+        r#"{"type": "pad", "width": 420, "height": 420, "position": "random", "fill": [200, 200, 200]}"#,
+    ),
     ("dino", r#"{"type": "preset", "name": "dino"}"#),
     ("cnn", r#"{"type": "preset", "name": "cnn"}"#),
 ];
 
 fn run(args: Args) -> Result<()> {
-    let (out, seed) = (common::output(args.out, "gallery"), Seed::new(3));
+    let out = common::output(args.out, "gallery");
+    let seed = Seed::new(3);
     let bank = Bank::new(synthetic::Bags::new(16, [280, 280], seed)?);
     for (index, (name, config)) in PICTURES.into_iter().enumerate() {
-        let (pipeline, original) = (Pipeline::from_json(config)?, bank.source().load(1)?);
-        let mut sheet = Sheet::new(3).with_panel_size([280, 280]).with_class_names(synthetic::CLASSES);
+        let pipeline = Pipeline::from_json(config)?;
+        let original = bank.source().load(1)?;
+        let mut sheet = Sheet::new(3)
+            .with_panel_size([280, 280])
+            .with_class_names(synthetic::CLASSES);
         sheet.add("original", &original, None);
         for epoch in 0..2 {
             let mut sample = original.clone();
-            let plan = pipeline.apply_with(&mut sample, &bank, &mut seed.rng(epoch, index as u64))?;
+            let plan =
+                pipeline.apply_with(&mut sample, &bank, &mut seed.rng(epoch, index as u64))?;
             sheet.add(name, &sample, Some(&plan));
         }
         let mut encoded = Vec::new();
-        sheet.render().write_with_encoder(JpegEncoder::new_with_quality(&mut encoded, 85))?;
+        sheet
+            .render()
+            .write_with_encoder(JpegEncoder::new_with_quality(&mut encoded, 85))?;
         common::write(&out.join(format!("{name}.jpg")), &encoded, args.overwrite)?;
     }
     println!("Wrote {} pictures to {}.", PICTURES.len(), out.display());

@@ -26,12 +26,14 @@ struct Args {
 }
 
 fn print_split(kind: &str, split: &Split, dataset: &Dataset, with_objects: bool) {
-    let (records, classes) = (split.records(), dataset.classes());
+    let records = split.records();
+    let classes = dataset.classes();
     let objects = || records.iter().flat_map(|record| &record.objects);
-    let (masks, empty) = (
-        objects().filter(|object| object.mask.is_some()).count(),
-        records.iter().filter(|record| record.objects.is_empty()).count(),
-    );
+    let masks = objects().filter(|object| object.mask.is_some()).count();
+    let empty = records
+        .iter()
+        .filter(|record| record.objects.is_empty())
+        .count();
     println!(
         "\n{kind} {}: {} images ({empty} without objects), {} objects ({masks} with masks)",
         split.name(),
@@ -41,17 +43,30 @@ fn print_split(kind: &str, split: &Split, dataset: &Dataset, with_objects: bool)
 
     let range = |axis: usize| {
         let sides = records.iter().map(|record| record.size[axis]);
-        format!("{} to {}", sides.clone().min().unwrap_or(0), sides.max().unwrap_or(0))
+        format!(
+            "{} to {}",
+            sides.clone().min().unwrap_or(0),
+            sides.max().unwrap_or(0)
+        )
     };
     println!("  widths {}, heights {}", range(0), range(1));
     let mut counts = vec![0; classes.len()];
     objects().for_each(|object| counts[object.class as usize] += 1);
     for (class, count) in classes.iter().zip(counts) {
-        println!("  {count:>8}  {} (id {})", class.name.escape_debug(), class.id);
+        println!(
+            "  {count:>8}  {} (id {})",
+            class.name.escape_debug(),
+            class.id
+        );
     }
     for record in records.iter().filter(|_| with_objects) {
         for object in &record.objects {
-            println!("  {}: {:?} at {:.2?}", record.key, classes[object.class as usize].name, object.bbox.xyxy());
+            println!(
+                "  {}: {:?} at {:.2?}",
+                record.key,
+                classes[object.class as usize].name,
+                object.bbox.xyxy()
+            );
         }
     }
 }
@@ -62,11 +77,20 @@ fn print_duplicates(dataset: &Dataset) -> Result<()> {
         .iter()
         .filter(|group| BTreeSet::from_iter(group.iter().map(|(split, _)| split.name())).len() > 1)
         .collect();
-    println!("\n{} groups of identical images; {} leak across splits", groups.len(), leaks.len());
+    println!(
+        "\n{} groups of identical images; {} leak across splits",
+        groups.len(),
+        leaks.len()
+    );
     for group in leaks {
         println!(
             "  {}",
-            Vec::from_iter(group.iter().map(|(split, index)| &split.records()[*index].key[..])).join(" = ")
+            Vec::from_iter(
+                group
+                    .iter()
+                    .map(|(split, index)| &split.records()[*index].key[..])
+            )
+            .join(" = ")
         );
     }
     Ok(())
@@ -75,14 +99,33 @@ fn print_duplicates(dataset: &Dataset) -> Result<()> {
 fn run(args: Args) -> Result<()> {
     let input = common::open(
         args.dataset.as_deref(),
-        &OpenOptions { verify_images: !args.labels_only, ..args.reading.options() },
+        &OpenOptions {
+            verify_images: !args.labels_only,
+            ..args.reading.options()
+        },
     )?;
     let dataset = &input.dataset;
-    println!("{} labels, {} classes", dataset.format(), dataset.classes().len());
+    println!(
+        "{} labels, {} classes",
+        dataset.format(),
+        dataset.classes().len()
+    );
     print!("{}", dataset.report());
-    dataset.splits().iter().for_each(|split| print_split("split", split, dataset, args.objects));
-    dataset.subsets().iter().for_each(|subset| print_split("subset", subset, dataset, false));
-    if !args.labels_only && dataset.splits().iter().flat_map(Split::records).any(|record| record.path.exists()) {
+    dataset
+        .splits()
+        .iter()
+        .for_each(|split| print_split("split", split, dataset, args.objects));
+    dataset
+        .subsets()
+        .iter()
+        .for_each(|subset| print_split("subset", subset, dataset, false));
+    if !args.labels_only
+        && dataset
+            .splits()
+            .iter()
+            .flat_map(Split::records)
+            .any(|record| record.path.exists())
+    {
         print_duplicates(dataset)?;
     }
     Ok(())

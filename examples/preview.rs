@@ -44,19 +44,33 @@ struct Args {
 }
 
 fn parse_box(text: &str) -> Result<BBox> {
-    let values: Vec<f32> = text.split(',').map(|value| value.trim().parse()).collect::<Result<_, _>>()?;
-    let [x1, y1, x2, y2] = values[..] else { bail!("a box has four values, not {}", values.len()) };
+    let values: Vec<f32> = text
+        .split(',')
+        .map(|value| value.trim().parse())
+        .collect::<Result<_, _>>()?;
+    let [x1, y1, x2, y2] = values[..] else {
+        bail!("a box has four values, not {}", values.len())
+    };
     Ok(BBox::from_xyxy(x1, y1, x2, y2)?)
 }
 
 /// The scans to draw from, their class names, and how many to show.
 fn scans(args: &Args) -> Result<(Bank, Vec<String>, usize)> {
     let is_labels = |path: &PathBuf| {
-        path.extension()
-            .is_some_and(|found| ["json", "yaml", "yml"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+        path.extension().is_some_and(|found| {
+            ["json", "yaml", "yml"]
+                .iter()
+                .any(|known| found.eq_ignore_ascii_case(known))
+        })
     };
-    let is_image = args.input.as_ref().is_some_and(|path| !path.is_dir() && !is_labels(path));
-    ensure!(is_image || args.boxes.is_empty(), "--box goes with an image; datasets and generated bags have their own");
+    let is_image = args
+        .input
+        .as_ref()
+        .is_some_and(|path| !path.is_dir() && !is_labels(path));
+    ensure!(
+        is_image || args.boxes.is_empty(),
+        "--box goes with an image; datasets and generated bags have their own"
+    );
     Ok(match &args.input {
         None => (
             Bank::new(synthetic::Bags::new(32, [440, 448], Seed::new(args.seed))?),
@@ -64,46 +78,91 @@ fn scans(args: &Args) -> Result<(Bank, Vec<String>, usize)> {
             1,
         ),
         Some(path) if is_image => {
-            let objects = args.boxes.iter().map(|&bbox| Object::new(bbox, 0)).collect();
-            (Bank::new(vec![Sample { image: read_image(path)?, objects }]), Vec::new(), 1)
+            let objects = args
+                .boxes
+                .iter()
+                .map(|&bbox| Object::new(bbox, 0))
+                .collect();
+            (
+                Bank::new(vec![Sample {
+                    image: read_image(path)?,
+                    objects,
+                }]),
+                Vec::new(),
+                1,
+            )
         }
         Some(path) => {
             let dataset = args.reading.open(Some(path))?.dataset;
             let split = dataset.select(args.split.as_slice())?[0].clone();
-            (Bank::new(split), dataset.classes().iter().map(|class| class.name.clone()).collect(), args.rows.into())
+            (
+                Bank::new(split),
+                dataset
+                    .classes()
+                    .iter()
+                    .map(|class| class.name.clone())
+                    .collect(),
+                args.rows.into(),
+            )
         }
     })
 }
 
 fn run(args: Args) -> Result<()> {
-    let (spm, cpm) = (SelfPatchMixup::default().boxed(), ColorPatchMixup::default().boxed());
-    let panels = match args.config.as_deref().map(Pipeline::from_file_or_preset).transpose()? {
+    let spm = SelfPatchMixup::default().boxed();
+    let cpm = ColorPatchMixup::default().boxed();
+    let panels = match args
+        .config
+        .as_deref()
+        .map(Pipeline::from_file_or_preset)
+        .transpose()?
+    {
         Some(pipeline) => ["draw 1", "draw 2", "draw 3"].map(|caption| (caption, pipeline.clone())),
-        None => [("SPM", spm.clone()), ("CPM", cpm.clone()), ("SPM + CPM", Sequence::new([spm, cpm])?.boxed())],
+        None => [
+            ("SPM", spm.clone()),
+            ("CPM", cpm.clone()),
+            ("SPM + CPM", Sequence::new([spm, cpm])?.boxed()),
+        ],
     };
-    let (seed, (bank, class_names, rows)) = (Seed::new(args.seed), scans(&args)?);
+    let seed = Seed::new(args.seed);
+    let (bank, class_names, rows) = scans(&args)?;
     let mut sheet = Sheet::new(4).with_class_names(class_names);
     for index in seed.order(0, bank.source().len()).into_iter().take(rows) {
         let original = bank.source().load(index)?;
         sheet.add("original", &original, None);
         for (epoch, (caption, pipeline)) in (0..).zip(&panels) {
             let mut sample = original.clone();
-            let plan = pipeline.apply_with(&mut sample, &bank, &mut seed.rng(epoch, index as u64))?;
-            plan.skipped.iter().for_each(|reason| eprintln!("{caption}: {reason}"));
+            let plan =
+                pipeline.apply_with(&mut sample, &bank, &mut seed.rng(epoch, index as u64))?;
+            plan.skipped
+                .iter()
+                .for_each(|reason| eprintln!("{caption}: {reason}"));
             sheet.add(
-                &format!("{caption}{}", if plan.ops.is_empty() { ": unchanged" } else { "" }),
+                &format!(
+                    "{caption}{}",
+                    if plan.ops.is_empty() {
+                        ": unchanged"
+                    } else {
+                        ""
+                    }
+                ),
                 &sample,
                 Some(&plan),
             );
         }
     }
 
-    let (out, mut encoded) = (common::output(args.out, "preview.png"), std::io::Cursor::new(Vec::new()));
+    let out = common::output(args.out, "preview.png");
+    let mut encoded = std::io::Cursor::new(Vec::new());
     image::ImageFormat::from_path(&out)
         .and_then(|format| sheet.render().write_to(&mut encoded, format))
         .with_context(|| out.display().to_string())?;
     common::write(&out, encoded.get_ref(), args.overwrite)?;
-    println!("Wrote {} (kernels: {}).", out.display(), SimdLevel::current().name());
+    println!(
+        "Wrote {} (kernels: {}).",
+        out.display(),
+        SimdLevel::current().name()
+    );
     Ok(())
 }
 

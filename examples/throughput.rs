@@ -48,10 +48,14 @@ struct Args {
 }
 
 fn time<T: Element>(loader: Loader<T>, epochs: u64) -> Result<()> {
-    let (mut images, mut seconds) = (0, 0.0);
+    let mut images = 0;
+    let mut seconds = 0.0;
     for epoch in 0..=epochs {
         let start = Instant::now();
-        let count = loader.epoch(epoch)?.map(|batch| Ok(batch?.items.len())).sum::<Result<usize>>()?;
+        let count = loader
+            .epoch(epoch)?
+            .map(|batch| Ok(batch?.items.len()))
+            .sum::<Result<usize>>()?;
         let elapsed = start.elapsed().as_secs_f64();
         println!(
             "epoch {epoch}: {count} images, {:.0} a second{}",
@@ -80,9 +84,18 @@ fn run(args: Args) -> Result<()> {
             (Sequence::new(steps)?.boxed(), Some([args.size; 2]))
         }
     };
-    let cache_bytes = if args.cache { args.cache_mib.saturating_mul(1 << 20) } else { 0 };
-    let options =
-        LoaderOptions { batch_size: args.batch, size, threads: args.threads, cache_bytes, ..LoaderOptions::default() };
+    let cache_bytes = if args.cache {
+        args.cache_mib.saturating_mul(1 << 20)
+    } else {
+        0
+    };
+    let options = LoaderOptions {
+        batch_size: args.batch,
+        size,
+        threads: args.threads,
+        cache_bytes,
+        ..LoaderOptions::default()
+    };
     if args.u8 {
         time(Loader::<u8>::new(split, pipeline, options)?, args.epochs)
     } else {

@@ -18,7 +18,14 @@ macro_rules! presets {
         pub const PRESETS: &[(&str, &str)] = &[$(($name, include_str!(concat!("../configs/", $name, ".json")))),*];
     };
 }
-presets!("paper", "recommended", "released_code", "physical", "dino", "cnn");
+presets!(
+    "paper",
+    "recommended",
+    "released_code",
+    "physical",
+    "dino",
+    "cnn"
+);
 
 impl Pipeline {
     /// From a config. Omitted keys take their defaults, and unknown keys are errors.
@@ -34,7 +41,10 @@ impl Pipeline {
     /// ```
     pub fn from_json(json: &str) -> Result<Self> {
         if json.len() as u64 > MAX_BYTES {
-            return Err(Error::invalid("config", format!("{} bytes is past the limit of {MAX_BYTES}", json.len())));
+            return Err(Error::invalid(
+                "config",
+                format!("{} bytes is past the limit of {MAX_BYTES}", json.len()),
+            ));
         }
         let Unambiguous(value) = serde_json::from_str(json.trim_start_matches('\u{feff}'))
             .map_err(|cause| Error::invalid("config", cause))?;
@@ -49,8 +59,13 @@ impl Pipeline {
     /// From a command-line argument: a config file, or else a preset's name.
     pub fn from_file_or_preset(argument: impl AsRef<Path>) -> Result<Self> {
         let path = argument.as_ref();
-        let is_name = !path.is_file() && path.extension().is_none() && path.components().count() == 1;
-        if is_name { Self::preset(&path.to_string_lossy()) } else { Self::from_file(path) }
+        let is_name =
+            !path.is_file() && path.extension().is_none() && path.components().count() == 1;
+        if is_name {
+            Self::preset(&path.to_string_lossy())
+        } else {
+            Self::from_file(path)
+        }
     }
 
     /// The checked text of a config file, to store with a run or send to another process.
@@ -60,15 +75,21 @@ impl Pipeline {
 
     fn read(path: &Path) -> Result<(Self, String)> {
         let json = crate::text::read_text(path, MAX_BYTES)?;
-        Ok((Self::from_json(&json).map_err(|cause| Error::file(path, cause))?, json))
+        Ok((
+            Self::from_json(&json).map_err(|cause| Error::file(path, cause))?,
+            json,
+        ))
     }
 
     /// One of [`PRESETS`].
     pub fn preset(name: &str) -> Result<Self> {
-        let (_, json) = PRESETS.iter().find(|(known, _)| *known == name).ok_or_else(|| {
-            let names: Vec<_> = PRESETS.iter().map(|(name, _)| name).collect();
-            Error::invalid("preset", format!("{name:?} is not one of {names:?}"))
-        })?;
+        let (_, json) = PRESETS
+            .iter()
+            .find(|(known, _)| *known == name)
+            .ok_or_else(|| {
+                let names: Vec<_> = PRESETS.iter().map(|(name, _)| name).collect();
+                Error::invalid("preset", format!("{name:?} is not one of {names:?}"))
+            })?;
         Self::from_json(json)
     }
 }
@@ -76,7 +97,9 @@ impl Pipeline {
 impl<'de> Deserialize<'de> for Pipeline {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Unambiguous(value) = Unambiguous::deserialize(deserializer)?;
-        Node::new(value, "config".into()).and_then(Node::build).map_err(de::Error::custom)
+        Node::new(value, "config".into())
+            .and_then(Node::build)
+            .map_err(de::Error::custom)
     }
 }
 
@@ -119,7 +142,8 @@ impl Node {
     }
 
     fn build(mut self) -> Result<Pipeline> {
-        let (probability, white_level) = (self.optional("probability")?, self.optional("white_level")?);
+        let probability = self.optional("probability")?;
+        let white_level = self.optional("white_level")?;
         let place = self.place.clone();
         let here = |error| match error {
             Error::Invalid { what, cause } => Error::invalid(format_args!("{place}.{what}"), cause),
@@ -127,12 +151,22 @@ impl Node {
         };
         let mut pipeline = match self.required("type")? {
             Kind::Sequence => {
-                let steps = self.children("steps")?.into_iter().map(Self::build).collect::<Result<Vec<_>>>()?;
+                let steps = self
+                    .children("steps")?
+                    .into_iter()
+                    .map(Self::build)
+                    .collect::<Result<Vec<_>>>()?;
                 self.without_keys(Sequence::new(steps).map_err(here)?)?
             }
             Kind::RandomChoice => {
-                let weighted = |mut choice: Self| Ok((choice.optional("weight")?.unwrap_or(1.0), choice.build()?));
-                let choices = self.children("choices")?.into_iter().map(weighted).collect::<Result<Vec<_>>>()?;
+                let weighted = |mut choice: Self| {
+                    Ok((choice.optional("weight")?.unwrap_or(1.0), choice.build()?))
+                };
+                let choices = self
+                    .children("choices")?
+                    .into_iter()
+                    .map(weighted)
+                    .collect::<Result<Vec<_>>>()?;
                 self.without_keys(RandomChoice::weighted(choices).map_err(here)?)?
             }
             Kind::Preset => {
@@ -154,7 +188,10 @@ impl Node {
             Kind::Pad => self.leaf::<Pad>()?,
         };
         if let Some(probability) = probability {
-            pipeline = pipeline.with_probability(probability).map_err(here)?.boxed();
+            pipeline = pipeline
+                .with_probability(probability)
+                .map_err(here)?
+                .boxed();
         }
         if let Some(level) = white_level {
             pipeline = pipeline.with_white_level(level).map_err(here)?.boxed();
@@ -163,12 +200,21 @@ impl Node {
     }
 
     fn optional<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {
-        self.keys.remove(key).map(|value| parse(value, &format!("{}.{key}", self.place))).transpose()
+        self.keys
+            .remove(key)
+            .map(|value| parse(value, &format!("{}.{key}", self.place)))
+            .transpose()
     }
 
     fn required<T: DeserializeOwned>(&mut self, key: &str) -> Result<T> {
         self.optional(key)?.ok_or_else(|| {
-            Error::invalid(&self.place, format!("missing field `{key}` beside {:?}", Vec::from_iter(self.keys.keys())))
+            Error::invalid(
+                &self.place,
+                format!(
+                    "missing field `{key}` beside {:?}",
+                    Vec::from_iter(self.keys.keys())
+                ),
+            )
         })
     }
 
@@ -230,7 +276,11 @@ impl<'de> Visitor<'de> for UnambiguousVisitor {
 
     /// `512.0` is as good a size as `512`.
     fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
-        Ok(if value == f64::from(value as i32) { (value as i32).into() } else { value.into() })
+        Ok(if value == f64::from(value as i32) {
+            (value as i32).into()
+        } else {
+            value.into()
+        })
     }
 
     fn visit_unit<E>(self) -> Result<Value, E> {

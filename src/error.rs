@@ -42,12 +42,18 @@ pub enum Error {
 impl Error {
     /// An [`Error::Invalid`], for use in your own transforms and sources.
     pub fn invalid(what: impl Display, cause: impl Display) -> Self {
-        Self::Invalid { what: what.to_string(), cause: cause.to_string() }
+        Self::Invalid {
+            what: what.to_string(),
+            cause: cause.to_string(),
+        }
     }
 
     /// An [`Error::File`], for use in your own sources.
     pub fn file(path: impl AsRef<Path>, cause: impl Display) -> Self {
-        Self::File { path: path.as_ref().to_owned(), cause: cause.to_string() }
+        Self::File {
+            path: path.as_ref().to_owned(),
+            cause: cause.to_string(),
+        }
     }
 }
 
@@ -66,7 +72,12 @@ pub struct Problem {
 fn list(problems: &[Problem]) -> String {
     const SHOWN: usize = 30;
     let mut lines = vec![format!("{} problem(s):", problems.len())];
-    lines.extend(problems.iter().take(SHOWN).map(|problem| format!("  {problem}")));
+    lines.extend(
+        problems
+            .iter()
+            .take(SHOWN)
+            .map(|problem| format!("  {problem}")),
+    );
     if problems.len() > SHOWN {
         lines.push(format!("  and {} more", problems.len() - SHOWN));
     }

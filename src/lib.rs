@@ -6,7 +6,8 @@
 //! let mut image = image::RgbImage::from_pixel(440, 448, [250, 210, 150].into());
 //! let mut other_view = image.clone();
 //! let boxes = [BBox::from_xyxy(120.0, 80.0, 180.0, 220.0)?];
-//! let (epoch, index) = (0, 3);
+//! let epoch = 0;
+//! let index = 3;
 //!
 //! let plan = BackgroundMixup::default().apply(&mut image, &boxes, &mut Seed::new(42).rng(epoch, index))?;
 //! plan.apply(&mut other_view)?;
@@ -61,21 +62,24 @@ pub use error::{Error, Problem, Result};
 pub use geometry::{BBox, MAX_PIXELS, MAX_SIDE, Mask, Polygon, Rect, Size};
 pub use kernel::{Blend, SimdLevel};
 pub use pixels::{AsCanvas, Canvas, Channel, Color, Depth, PixelFormat, Scan, View};
-pub use plan::{DropReason, Dropped, Needs, Op, PLAN_VERSION, Plan, PowerFusion, Scene, luminance_loss};
+pub use plan::{
+    DropReason, Dropped, Needs, Op, PLAN_VERSION, Plan, PowerFusion, Scene, luminance_loss,
+};
 pub use random::{Draws, Seed};
 pub use sample::{Bank, Object, Sample, Source};
 pub use transform::{
-    BackgroundMixup, ColorPatchMixup, Colors, CopyPaste, HorizontalFlip, InPlace, MAX_COUNT, MAX_DEPTH, Mixup, Pad,
-    PatchSize, PatchSource, Pipeline, Position, Protect, QuarterTurn, RandomChoice, RandomCrop, RandomErasing, Resize,
-    SelfPatchMixup, Sequence, Sometimes, ThreatProjection, Transform, VerticalFlip, WhiteLevel,
+    BackgroundMixup, ColorPatchMixup, Colors, CopyPaste, HorizontalFlip, InPlace, MAX_COUNT,
+    MAX_DEPTH, Mixup, Pad, PatchSize, PatchSource, Pipeline, Position, Protect, QuarterTurn,
+    RandomChoice, RandomCrop, RandomErasing, Resize, SelfPatchMixup, Sequence, Sometimes,
+    ThreatProjection, Transform, VerticalFlip, WhiteLevel,
 };
 
 /// The transforms, and the types and traits that calling them takes.
 pub mod prelude {
     pub use crate::{
-        BBox, BackgroundMixup, Bank, ColorPatchMixup, CopyPaste, HorizontalFlip, InPlace, Mixup, Object, Pad, Pipeline,
-        Plan, QuarterTurn, RandomChoice, RandomCrop, RandomErasing, Resize, Sample, Seed, SelfPatchMixup, Sequence,
-        Source, ThreatProjection, Transform, VerticalFlip,
+        BBox, BackgroundMixup, Bank, ColorPatchMixup, CopyPaste, HorizontalFlip, InPlace, Mixup,
+        Object, Pad, Pipeline, Plan, QuarterTurn, RandomChoice, RandomCrop, RandomErasing, Resize,
+        Sample, Seed, SelfPatchMixup, Sequence, Source, ThreatProjection, Transform, VerticalFlip,
     };
 }
 

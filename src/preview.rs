@@ -61,35 +61,52 @@ impl Sheet {
     /// Writes these names on boxes. The font has only ASCII, so other names show as numbers.
     #[must_use]
     pub fn with_class_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { class_names: names.into_iter().map(Into::into).collect(), ..self }
+        Self {
+            class_names: names.into_iter().map(Into::into).collect(),
+            ..self
+        }
     }
 
     /// Adds a panel. With the plan that made the sample, its patches are outlined too.
     pub fn add(&mut self, caption: &str, sample: &Sample, plan: Option<&Plan>) {
         let original = sample.image.size();
-        let white = plan.and_then(|plan| plan.white_level).unwrap_or(sample.image.format().depth().white());
+        let white = plan
+            .and_then(|plan| plan.white_level)
+            .unwrap_or(sample.image.format().depth().white());
         let mut figure = Figure::new(sample.image.rescaled(PixelFormat::RGB8, 255.0 / white));
         if !original.contains(&0) {
-            figure.resize(scaled(original, fit_factor(original, self.panel_size).min(1.0)));
+            figure.resize(scaled(
+                original,
+                fit_factor(original, self.panel_size).min(1.0),
+            ));
         }
-        let (size, to_panel) = (figure.size(), Affine::resize(original, figure.size()));
+        let size = figure.size();
+        let to_panel = Affine::resize(original, figure.size());
         let mut panel = figure.into_scan().to_rgb8();
 
         for (index, op) in plan.iter().flat_map(|plan| plan.ops.iter().enumerate()) {
             let (source, patch) = match op {
-                Op::SelfPatch { from, to, image, .. } => (image.is_none().then_some(from), Some(to)),
+                Op::SelfPatch {
+                    from, to, image, ..
+                } => (image.is_none().then_some(from), Some(to)),
                 Op::ColorPatch { to, .. } => (None, Some(to)),
                 _ => (None, None),
             };
             let map = plan.map_or(to_panel, |plan| plan.motion_from(index).then(to_panel));
-            for (rect, meaning, color) in [(source, "patch source", SOURCE), (patch, "patch", PATCH)] {
+            for (rect, meaning, color) in
+                [(source, "patch source", SOURCE), (patch, "patch", PATCH)]
+            {
                 if let Some(&rect) = rect {
                     outline(&mut panel, map.bbox(rect.into()), 1, color);
                     self.legend.insert(meaning, color);
                 }
             }
         }
-        for object in sample.objects.iter().map(|object| object.mapped(to_panel, size)) {
+        for object in sample
+            .objects
+            .iter()
+            .map(|object| object.mapped(to_panel, size))
+        {
             if let Some(inside) = object.mask.as_ref().map(|mask| mask.spans(size)) {
                 span::subtract(&span::grow(&inside, size), &inside)
                     .iter()
@@ -98,9 +115,22 @@ impl Sheet {
             }
             outline(&mut panel, object.bbox, 2, OBJECT);
             self.legend.insert("box", OBJECT);
-            if let Some((name, rect)) = self.class_names.get(object.class as usize).zip(object.bbox.pixels(size)) {
-                let name = if name.is_ascii() { name.clone() } else { object.class.to_string() };
-                let tag = Rect::new(rect.x, rect.y.saturating_sub(GLYPH + 3), name.len() as u32 * GLYPH + 3, GLYPH + 3);
+            if let Some((name, rect)) = self
+                .class_names
+                .get(object.class as usize)
+                .zip(object.bbox.pixels(size))
+            {
+                let name = if name.is_ascii() {
+                    name.clone()
+                } else {
+                    object.class.to_string()
+                };
+                let tag = Rect::new(
+                    rect.x,
+                    rect.y.saturating_sub(GLYPH + 3),
+                    name.len() as u32 * GLYPH + 3,
+                    GLYPH + 3,
+                );
                 fill(&mut panel, tag, OBJECT);
                 write(&mut panel, &name, [tag.x + 2, tag.y + 2], 1, [255; 3]);
             }
@@ -110,15 +140,43 @@ impl Sheet {
 
     /// The picture, with a legend below.
     pub fn render(&self) -> RgbImage {
-        let largest = |side: fn(&RgbImage) -> u32| self.panels.iter().map(|(_, panel)| side(panel)).max().unwrap_or(0);
-        let longest_caption = self.panels.iter().map(|(caption, _)| caption.len() as u32 * GLYPH).max().unwrap_or(0);
-        let cell = [largest(RgbImage::width).max(longest_caption) + GAP, largest(RgbImage::height) + CAPTION + GAP];
-        let (count, scale) = (self.panels.len() as u32, if 2 * longest_caption < cell[0] { 2 } else { 1 });
+        let largest = |side: fn(&RgbImage) -> u32| {
+            self.panels
+                .iter()
+                .map(|(_, panel)| side(panel))
+                .max()
+                .unwrap_or(0)
+        };
+        let longest_caption = self
+            .panels
+            .iter()
+            .map(|(caption, _)| caption.len() as u32 * GLYPH)
+            .max()
+            .unwrap_or(0);
+        let cell = [
+            largest(RgbImage::width).max(longest_caption) + GAP,
+            largest(RgbImage::height) + CAPTION + GAP,
+        ];
+        let count = self.panels.len() as u32;
+        let scale = if 2 * longest_caption < cell[0] { 2 } else { 1 };
         let height = GAP + count.div_ceil(self.columns) * cell[1];
-        let mut sheet = RgbImage::from_pixel(GAP + self.columns.min(count) * cell[0], height + GLYPH + GAP, Rgb(PAPER));
+        let mut sheet = RgbImage::from_pixel(
+            GAP + self.columns.min(count) * cell[0],
+            height + GLYPH + GAP,
+            Rgb(PAPER),
+        );
         for (index, (caption, panel)) in (0..).zip(&self.panels) {
-            let [x, y] = [GAP + index % self.columns * cell[0], GAP + index / self.columns * cell[1]];
-            write(&mut sheet, caption, [x, y + (2 - scale) * GLYPH + 4], scale, INK);
+            let [x, y] = [
+                GAP + index % self.columns * cell[0],
+                GAP + index / self.columns * cell[1],
+            ];
+            write(
+                &mut sheet,
+                caption,
+                [x, y + (2 - scale) * GLYPH + 4],
+                scale,
+                INK,
+            );
             image::imageops::replace(&mut sheet, panel, x.into(), (y + CAPTION).into());
         }
         let mut x = GAP;
@@ -132,25 +190,47 @@ impl Sheet {
 }
 
 fn fill(image: &mut RgbImage, rect: Rect, color: Color) {
-    let visible = rect.intersection(Rect::whole(image.dimensions().into())).unwrap_or_default();
-    span::of_rect(visible).for_each(|row| (row.left..row.right).for_each(|x| image.put_pixel(x, row.y, Rgb(color))));
+    let visible = rect
+        .intersection(Rect::whole(image.dimensions().into()))
+        .unwrap_or_default();
+    span::of_rect(visible)
+        .for_each(|row| (row.left..row.right).for_each(|x| image.put_pixel(x, row.y, Rgb(color))));
 }
 
 fn outline(image: &mut RgbImage, bbox: BBox, width: u32, color: Color) {
-    let Some(rect) = bbox.pixels(image.dimensions().into()) else { return };
-    let (across, down) = (Rect { height: width, ..rect }, Rect { width, ..rect });
+    let Some(rect) = bbox.pixels(image.dimensions().into()) else {
+        return;
+    };
+    let across = Rect {
+        height: width,
+        ..rect
+    };
+    let down = Rect { width, ..rect };
     let far_sides = [
-        Rect { y: rect.bottom().saturating_sub(width), ..across },
-        Rect { x: rect.right().saturating_sub(width), ..down },
+        Rect {
+            y: rect.bottom().saturating_sub(width),
+            ..across
+        },
+        Rect {
+            x: rect.right().saturating_sub(width),
+            ..down
+        },
     ];
-    [across, down].into_iter().chain(far_sides).for_each(|side| fill(image, side, color));
+    [across, down]
+        .into_iter()
+        .chain(far_sides)
+        .for_each(|side| fill(image, side, color));
 }
 
 fn write(image: &mut RgbImage, text: &str, [left, top]: [u32; 2], scale: u32, color: Color) {
     let font = &font8x8::legacy::BASIC_LEGACY;
     for (index, character) in (0..).zip(text.chars()) {
-        let glyph = font.get(character as usize).unwrap_or(&font[usize::from(b'?')]);
-        for dots in span::select(Rect::whole([GLYPH; 2]), |x, y| glyph[y as usize] >> x & 1 == 1) {
+        let glyph = font
+            .get(character as usize)
+            .unwrap_or(&font[usize::from(b'?')]);
+        for dots in span::select(Rect::whole([GLYPH; 2]), |x, y| {
+            glyph[y as usize] >> x & 1 == 1
+        }) {
             fill(
                 image,
                 Rect::new(

@@ -16,7 +16,9 @@ use rand_chacha::ChaCha8Rng;
 /// assert_eq!(seed.rng(0, 7).next_u64(), seed.rng(0, 7).next_u64());
 /// assert_ne!(seed.rng(0, 7).next_u64(), seed.rng(1, 7).next_u64());
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Seed(u64);
 
 impl Seed {
@@ -79,7 +81,8 @@ impl<'a> Draws<'a> {
 
     /// Uniform on `low..=high`.
     pub fn real(&mut self, low: f32, high: f32) -> f32 {
-        let (low, high) = (f64::from(low), f64::from(high));
+        let low = f64::from(low);
+        let high = f64::from(high);
         (low + (high - low) * self.unit()) as f32
     }
 

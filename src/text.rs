@@ -11,7 +11,10 @@ pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
         return Err(Error::file(path, "not a regular file"));
     }
     if metadata.len() > limit {
-        return Err(Error::file(path, format!("{} bytes is past the limit of {limit}", metadata.len())));
+        return Err(Error::file(
+            path,
+            format!("{} bytes is past the limit of {limit}", metadata.len()),
+        ));
     }
     std::fs::read(path).map_err(|cause| Error::file(path, cause))
 }
@@ -22,11 +25,27 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
 }
 
 /// Decodes a file's bytes. A byte-order mark overrides `encoding`.
-pub(crate) fn decode(path: &Path, bytes: Vec<u8>, encoding: &'static encoding_rs::Encoding) -> Result<String> {
+pub(crate) fn decode(
+    path: &Path,
+    bytes: Vec<u8>,
+    encoding: &'static encoding_rs::Encoding,
+) -> Result<String> {
     match encoding.decode(&bytes) {
         (text, used, malformed) if malformed || text.contains('\0') => {
-            let line = text.split(['\u{fffd}', '\0']).next().unwrap_or_default().matches('\n').count() + 1;
-            Err(Error::file(path, format!("line {line} is not {} text; save the file as UTF-8", used.name())))
+            let line = text
+                .split(['\u{fffd}', '\0'])
+                .next()
+                .unwrap_or_default()
+                .matches('\n')
+                .count()
+                + 1;
+            Err(Error::file(
+                path,
+                format!(
+                    "line {line} is not {} text; save the file as UTF-8",
+                    used.name()
+                ),
+            ))
         }
         // Hand back the same allocation: a COCO file can fill much of the memory.
         (std::borrow::Cow::Borrowed(text), ..) if text.len() == bytes.len() => {

@@ -34,8 +34,14 @@ pub fn criterion() -> Criterion {
 }
 
 /// A group whose iterations each make this many calls.
-pub fn group<'a>(criterion: &'a mut Criterion, name: &str, calls: u64) -> BenchmarkGroup<'a, WallTime> {
+pub fn group<'a>(
+    criterion: &'a mut Criterion,
+    name: &str,
+    calls: u64,
+) -> BenchmarkGroup<'a, WallTime> {
     let mut group = criterion.benchmark_group(name);
-    group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(calls));
+    group
+        .sampling_mode(SamplingMode::Flat)
+        .throughput(Throughput::Elements(calls));
     group
 }

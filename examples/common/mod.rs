@@ -58,13 +58,24 @@ impl Reading {
 /// Opens the dataset at `path`, or generates one.
 pub fn open(path: Option<&Path>, options: &OpenOptions) -> Result<Input> {
     if let Some(path) = path {
-        return Ok(Input { dataset: Dataset::open_with(path, options)?, _generated: None });
+        return Ok(Input {
+            dataset: Dataset::open_with(path, options)?,
+            _generated: None,
+        });
     }
     eprintln!("No dataset given, so using generated bags.");
     let folder = tempfile::tempdir()?;
     let bags = synthetic::Bags::new(64, [440, 448], Seed::new(1))?;
-    Augment::default().run_source(bags, &synthetic::CLASSES, &Sequence::default(), folder.path())?;
-    Ok(Input { dataset: Dataset::open_with(folder.path(), options)?, _generated: Some(folder) })
+    Augment::default().run_source(
+        bags,
+        &synthetic::CLASSES,
+        &Sequence::default(),
+        folder.path(),
+    )?;
+    Ok(Input {
+        dataset: Dataset::open_with(folder.path(), options)?,
+        _generated: Some(folder),
+    })
 }
 
 /// Reports an error as one message, without a backtrace.
@@ -83,7 +94,13 @@ pub fn output(given: Option<PathBuf>, default: &str) -> PathBuf {
     let (stem, extension) = default.split_at(default.find('.').unwrap_or(default.len()));
     let numbered = (2..).map(|number| format!("{stem}-{number}{extension}"));
     given
-        .or_else(|| [default.to_owned()].into_iter().chain(numbered).map(PathBuf::from).find(|path| !path.exists()))
+        .or_else(|| {
+            [default.to_owned()]
+                .into_iter()
+                .chain(numbered)
+                .map(PathBuf::from)
+                .find(|path| !path.exists())
+        })
         .unwrap_or_default()
 }
 

@@ -20,7 +20,9 @@ macro_rules! with_array {
         } else {
             let found = $image
                 .cast::<PyUntypedArray>()
-                .map_or($image.get_type().to_string(), |array| array.dtype().to_string());
+                .map_or($image.get_type().to_string(), |array| {
+                    array.dtype().to_string()
+                });
             Err(PyTypeError::new_err(format!(
                 "the image must be a NumPy array of uint8, uint16 or float32, not {found}"
             )))
@@ -29,14 +31,17 @@ macro_rules! with_array {
 }
 
 fn dimensions(shape: &[usize]) -> PyResult<(Size, usize)> {
-    let size = |width: usize, height: usize| Some([width.try_into().ok()?, height.try_into().ok()?]);
+    let size =
+        |width: usize, height: usize| Some([width.try_into().ok()?, height.try_into().ok()?]);
     let found = match *shape {
         [height, width] => size(width, height).zip(Some(1)),
         [height, width, channels @ 1..=4] => size(width, height).zip(Some(channels)),
         _ => None,
     };
     found.ok_or_else(|| {
-        PyValueError::new_err(format!("the image must be H×W, or H×W×C with 1 to 4 channels, not {shape:?}"))
+        PyValueError::new_err(format!(
+            "the image must be H×W, or H×W×C with 1 to 4 channels, not {shape:?}"
+        ))
     })
 }
 
@@ -69,7 +74,8 @@ fn paint_typed<T: Channel + Element, R: Send>(
     }
 
     // An axis of length 1 may have any stride.
-    let (value, row) = (size_of::<T>() as isize, width as usize * channels);
+    let value = size_of::<T>() as isize;
+    let row = width as usize * channels;
     let stride = |axis: usize, packed: usize| {
         if array.shape().get(axis).is_some_and(|&len| len > 1) {
             array.strides()[axis]
@@ -90,14 +96,23 @@ fn paint_typed<T: Channel + Element, R: Send>(
         )));
     }
     let row_stride = (stride(0, row) / value) as usize;
-    let (first, len) =
-        (array.data().wrapping_sub(if reversed { 2 } else { 0 }), (height as usize - 1) * row_stride + row);
+    let first = array.data().wrapping_sub(if reversed { 2 } else { 0 });
+    let len = (height as usize - 1) * row_stride + row;
     // SAFETY: by the strides checked above, these aligned values run from the array's lowest address
     // to its highest, within one allocation that `_exclusive` keeps alive and from other Rust
     // borrowers. A canvas never touches what lies between its rows.
     let values = unsafe { std::slice::from_raw_parts_mut(first, len) };
     let canvas = Canvas::with_stride(values, size, channels, row_stride).or_raise()?;
-    array.py().detach(|| work(if bgr != reversed { canvas.bgr() } else { canvas })).or_raise()
+    array
+        .py()
+        .detach(|| {
+            work(if bgr != reversed {
+                canvas.bgr()
+            } else {
+                canvas
+            })
+        })
+        .or_raise()
 }
 
 /// A copy of an array with any strides, in RGB order.
@@ -114,12 +129,20 @@ pub fn to_scan(image: &Bound<'_, PyAny>, bgr: bool) -> PyResult<Scan> {
 
 /// Hands a scan's memory to NumPy. With `flat`, a grey image has no channel axis.
 pub fn from_scan(py: Python<'_>, scan: Scan, flat: bool, bgr: bool) -> PyResult<Bound<'_, PyAny>> {
-    fn typed<T: Channel + Element>(py: Python<'_>, scan: Scan, flat: bool, bgr: bool) -> PyResult<Bound<'_, PyAny>> {
-        let ([width, height], channels) = (scan.size(), scan.format().channels());
+    fn typed<T: Channel + Element>(
+        py: Python<'_>,
+        scan: Scan,
+        flat: bool,
+        bgr: bool,
+    ) -> PyResult<Bound<'_, PyAny>> {
+        let [width, height] = scan.size();
+        let channels = scan.format().channels();
         let mut values = scan.into_values::<T>().unwrap_or_default();
         swap_red_and_blue(&mut values, channels, bgr);
         let shape = [height as usize, width as usize, channels];
-        Ok(PyArray1::from_vec(py, values).reshape(&shape[..if flat && channels == 1 { 2 } else { 3 }])?.into_any())
+        Ok(PyArray1::from_vec(py, values)
+            .reshape(&shape[..if flat && channels == 1 { 2 } else { 3 }])?
+            .into_any())
     }
     match scan.format().depth() {
         Depth::U8 => typed::<u8>(py, scan, flat, bgr),
@@ -130,6 +153,8 @@ pub fn from_scan(py: Python<'_>, scan: Scan, flat: bool, bgr: bool) -> PyResult<
 
 fn swap_red_and_blue<T>(values: &mut [T], channels: usize, bgr: bool) {
     if bgr && channels >= 3 {
-        values.chunks_exact_mut(channels).for_each(|pixel| pixel.swap(0, 2));
+        values
+            .chunks_exact_mut(channels)
+            .for_each(|pixel| pixel.swap(0, 2));
     }
 }

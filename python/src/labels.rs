@@ -11,17 +11,28 @@ use crate::{OrRaise, arrays};
 
 /// Boxes from any N×4 array or list, as `x1, y1, x2, y2`.
 pub fn boxes(boxes: Option<&Bound<'_, PyAny>>) -> PyResult<Vec<BBox>> {
-    fn rows<T: Element + Copy>(array: &Bound<'_, PyAny>, to_f32: fn(T) -> f32) -> Option<Vec<[f32; 4]>> {
+    fn rows<T: Element + Copy>(
+        array: &Bound<'_, PyAny>,
+        to_f32: fn(T) -> f32,
+    ) -> Option<Vec<[f32; 4]>> {
         let array = array
             .cast::<PyArray2<T>>()
             .ok()
             .filter(|array| array.shape()[1] == 4 && array.is_aligned())?
             .try_readonly()
             .ok()?;
-        Some(array.as_array().outer_iter().map(|row| std::array::from_fn(|edge| to_f32(row[edge]))).collect())
+        Some(
+            array
+                .as_array()
+                .outer_iter()
+                .map(|row| std::array::from_fn(|edge| to_f32(row[edge])))
+                .collect(),
+        )
     }
 
-    let Some(boxes) = boxes else { return Ok(Vec::new()) };
+    let Some(boxes) = boxes else {
+        return Ok(Vec::new());
+    };
     // The common forms first, since asking NumPy to convert takes a microsecond.
     let plain = if boxes.is_instance_of::<PyList>() {
         boxes.extract().ok()
@@ -31,15 +42,22 @@ pub fn boxes(boxes: Option<&Bound<'_, PyAny>>) -> PyResult<Vec<BBox>> {
     let corners = match plain {
         Some(corners) => corners,
         None => {
-            let array = boxes.py().import("numpy")?.call_method1("asarray", (boxes, "float32"))?;
+            let array = boxes
+                .py()
+                .import("numpy")?
+                .call_method1("asarray", (boxes, "float32"))?;
             let shape: Vec<usize> = array.getattr("shape")?.extract()?;
             let empty = (shape.first() == Some(&0)).then(Vec::new);
-            rows(&array, |edge: f32| edge)
-                .or(empty)
-                .ok_or_else(|| PyValueError::new_err(format!("boxes must have the shape N×4, not {shape:?}")))?
+            rows(&array, |edge: f32| edge).or(empty).ok_or_else(|| {
+                PyValueError::new_err(format!("boxes must have the shape N×4, not {shape:?}"))
+            })?
         }
     };
-    corners.into_iter().map(BBox::try_from).collect::<bgmix::Result<_>>().or_raise()
+    corners
+        .into_iter()
+        .map(BBox::try_from)
+        .collect::<bgmix::Result<_>>()
+        .or_raise()
 }
 
 /// An image and its labels as `bgmix._sample.pack` leaves them.
@@ -63,7 +81,8 @@ impl Packed<'_> {
 
     pub fn to_sample(&self, bgr: bool) -> PyResult<Sample> {
         let Self(image, bboxes, classes, masks, crowd) = self;
-        let (image, bboxes) = (arrays::to_scan(image, bgr)?, boxes(bboxes.as_ref())?);
+        let image = arrays::to_scan(image, bgr)?;
+        let bboxes = boxes(bboxes.as_ref())?;
         let size @ [width, height] = image.size();
         let shapes = [
             ("labels", classes.as_ref().map(|array| array.shape())),
@@ -80,13 +99,19 @@ impl Packed<'_> {
             }
         }
         let object = |(index, bbox)| {
-            let label = classes.as_ref().map_or(0, |classes| classes.as_array()[index]);
-            let class =
-                label.try_into().map_err(|_| PyValueError::new_err(format!("label {label} is outside 0..2**32")))?;
+            let label = classes
+                .as_ref()
+                .map_or(0, |classes| classes.as_array()[index]);
+            let class = label
+                .try_into()
+                .map_err(|_| PyValueError::new_err(format!("label {label} is outside 0..2**32")))?;
             let pixels = width as usize * height as usize;
             let mask = masks
                 .as_ref()
-                .map(|masks| Mask::from_bitmap(&masks.as_slice()?[index * pixels..][..pixels], size).or_raise())
+                .map(|masks| {
+                    Mask::from_bitmap(&masks.as_slice()?[index * pixels..][..pixels], size)
+                        .or_raise()
+                })
                 .transpose()?;
             Ok(Object {
                 mask,
@@ -94,7 +119,14 @@ impl Packed<'_> {
                 ..Object::new(bbox, class)
             })
         };
-        Ok(Sample { objects: bboxes.into_iter().enumerate().map(object).collect::<PyResult<_>>()?, image })
+        Ok(Sample {
+            objects: bboxes
+                .into_iter()
+                .enumerate()
+                .map(object)
+                .collect::<PyResult<_>>()?,
+            image,
+        })
     }
 }
 
@@ -107,13 +139,25 @@ pub type Labels<'py> = (
 );
 
 /// With `masks`, the size of their image. An object without a mask then gets its box as one.
-pub fn to_arrays<'py>(py: Python<'py>, objects: &[Object], masks: Option<Size>) -> PyResult<Labels<'py>> {
+pub fn to_arrays<'py>(
+    py: Python<'py>,
+    objects: &[Object],
+    masks: Option<Size>,
+) -> PyResult<Labels<'py>> {
     let bitmaps = |size @ [width, height]: Size| {
-        let bitmaps: Vec<Vec<u8>> = objects.iter().map(|object| object.to_bitmap(size)).collect();
-        PyArray1::from_vec(py, bitmaps.concat()).reshape([objects.len(), height as usize, width as usize])
+        let bitmaps: Vec<Vec<u8>> = objects
+            .iter()
+            .map(|object| object.to_bitmap(size))
+            .collect();
+        PyArray1::from_vec(py, bitmaps.concat()).reshape([
+            objects.len(),
+            height as usize,
+            width as usize,
+        ])
     };
     Ok((
-        PyArray1::from_iter(py, objects.iter().flat_map(|object| object.bbox.xyxy())).reshape([objects.len(), 4])?,
+        PyArray1::from_iter(py, objects.iter().flat_map(|object| object.bbox.xyxy()))
+            .reshape([objects.len(), 4])?,
         PyArray1::from_iter(py, objects.iter().map(|object| object.class.into())),
         masks.map(bitmaps).transpose()?,
         PyArray1::from_iter(py, objects.iter().map(|object| object.crowd)),
@@ -123,7 +167,13 @@ pub fn to_arrays<'py>(py: Python<'py>, objects: &[Object], masks: Option<Size>) 
 /// An image and its labels.
 pub type Unpacked<'py> = (Bound<'py, PyAny>, Labels<'py>);
 
-pub fn from_sample(py: Python<'_>, sample: Sample, flat: bool, masks: bool, bgr: bool) -> PyResult<Unpacked<'_>> {
+pub fn from_sample(
+    py: Python<'_>,
+    sample: Sample,
+    flat: bool,
+    masks: bool,
+    bgr: bool,
+) -> PyResult<Unpacked<'_>> {
     let labels = to_arrays(py, &sample.objects, masks.then_some(sample.image.size()))?;
     Ok((arrays::from_scan(py, sample.image, flat, bgr)?, labels))
 }

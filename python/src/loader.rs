@@ -29,9 +29,15 @@ pub struct Loader(Typed<loader::Loader<f32>, loader::Loader<u8>>);
 #[pymethods]
 impl Loader {
     #[new]
-    fn new(source: &Source, transform: &Transform, options: &str, normalise: bool) -> PyResult<Self> {
+    fn new(
+        source: &Source,
+        transform: &Transform,
+        options: &str,
+        normalise: bool,
+    ) -> PyResult<Self> {
         let options: LoaderOptions = serde_json::from_str(options).or_raise()?;
-        let (samples, pipeline) = (Arc::clone(&source.samples), transform.pipeline()?.clone());
+        let samples = Arc::clone(&source.samples);
+        let pipeline = transform.pipeline()?.clone();
         let typed = if normalise {
             loader::Loader::new(samples, pipeline, options).map(Typed::Float)
         } else {
@@ -45,7 +51,11 @@ impl Loader {
             Typed::Float(loader) => loader.resume(epoch, batch).map(Typed::Float),
             Typed::Byte(loader) => loader.resume(epoch, batch).map(Typed::Byte),
         };
-        Ok(Epoch { batches: Mutex::new(Some(batches.or_raise()?)), masks, process: std::process::id() })
+        Ok(Epoch {
+            batches: Mutex::new(Some(batches.or_raise()?)),
+            masks,
+            process: std::process::id(),
+        })
     }
 
     fn __len__(&self) -> usize {
@@ -67,7 +77,10 @@ pub struct Epoch {
 }
 
 /// The images, and for each its index, size, labels and plan.
-type Batch<'py> = (Bound<'py, PyAny>, Vec<(usize, (u32, u32), Labels<'py>, Plan)>);
+type Batch<'py> = (
+    Bound<'py, PyAny>,
+    Vec<(usize, (u32, u32), Labels<'py>, Plan)>,
+);
 
 #[pymethods]
 impl Epoch {
@@ -77,9 +90,15 @@ impl Epoch {
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Batch<'py>>> {
         if self.process != std::process::id() {
-            return Err(PyValueError::new_err("this epoch was started before a fork; start a new one in this process"));
+            return Err(PyValueError::new_err(
+                "this epoch was started before a fork; start a new one in this process",
+            ));
         }
-        match self.batches.get_mut().unwrap_or_else(PoisonError::into_inner) {
+        match self
+            .batches
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+        {
             Some(Typed::Float(epoch)) => next(py, epoch, self.masks),
             Some(Typed::Byte(epoch)) => next(py, epoch, self.masks),
             None => Ok(None),
@@ -104,7 +123,13 @@ fn next<'py, T: Element + numpy::Element>(
     epoch: &mut loader::Epoch<T>,
     masks: bool,
 ) -> PyResult<Option<Batch<'py>>> {
-    let loader::Batch { mut pixels, shape, size, items, .. } = loop {
+    let loader::Batch {
+        mut pixels,
+        shape,
+        size,
+        items,
+        ..
+    } = loop {
         py.check_signals()?;
         match py.detach(|| epoch.next_within(PATIENCE)) {
             Poll::Pending => {}
@@ -116,8 +141,12 @@ fn next<'py, T: Element + numpy::Element>(
     let memory = Bound::new(py, Memory(Box::new(pixels)))?;
     // SAFETY: `first` starts as many values as `shape` has. They are on the heap, where `memory`
     // keeps them without ever touching them, and `memory` becomes the array's base.
-    let images =
-        unsafe { PyArray4::borrow_from_array(&ArrayViewMut4::from_shape_ptr(shape, first), memory.into_any()) };
+    let images = unsafe {
+        PyArray4::borrow_from_array(
+            &ArrayViewMut4::from_shape_ptr(shape, first),
+            memory.into_any(),
+        )
+    };
     let items = items.into_iter().map(|item| {
         Ok((
             item.index,

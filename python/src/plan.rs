@@ -61,7 +61,11 @@ impl Plan {
         bgr: bool,
     ) -> PyResult<Unpacked<'py>> {
         let mut sample = packed.to_sample(bgr)?;
-        py.detach(|| self.0.apply_sample(&mut sample, bank.map(|source| &source.bank))).or_raise()?;
+        py.detach(|| {
+            self.0
+                .apply_sample(&mut sample, bank.map(|source| &source.bank))
+        })
+        .or_raise()?;
         labels::from_sample(py, sample, packed.is_flat()?, packed.has_masks(), bgr)
     }
 

@@ -20,14 +20,20 @@ pub struct Source {
 impl Source {
     fn new(samples: impl bgmix::Source + 'static) -> Self {
         let samples: Arc<dyn bgmix::Source> = Arc::new(samples);
-        Self { bank: Bank::new(Arc::clone(&samples)), samples }
+        Self {
+            bank: Bank::new(Arc::clone(&samples)),
+            samples,
+        }
     }
 
     fn check(&self, index: usize) -> PyResult<usize> {
         if index < self.samples.len() {
             Ok(index)
         } else {
-            Err(PyIndexError::new_err(format!("{index} is past the source's {} samples", self.samples.len())))
+            Err(PyIndexError::new_err(format!(
+                "{index} is past the source's {} samples",
+                self.samples.len()
+            )))
         }
     }
 }
@@ -35,22 +41,41 @@ impl Source {
 #[pymethods]
 impl Source {
     #[staticmethod]
-    fn synthetic(len: usize, width: u32, height: u32, seed: u64) -> PyResult<(Self, [&'static str; 4])> {
-        Ok((Self::new(synthetic::Bags::new(len, [width, height], Seed::new(seed)).or_raise()?), synthetic::CLASSES))
+    fn synthetic(
+        len: usize,
+        width: u32,
+        height: u32,
+        seed: u64,
+    ) -> PyResult<(Self, [&'static str; 4])> {
+        Ok((
+            Self::new(synthetic::Bags::new(len, [width, height], Seed::new(seed)).or_raise()?),
+            synthetic::CLASSES,
+        ))
     }
 
     #[staticmethod]
     fn from_samples(samples: Vec<Packed<'_>>) -> PyResult<Self> {
-        samples.iter().map(|packed| packed.to_sample(false)).collect::<PyResult<Vec<_>>>().map(Self::new)
+        samples
+            .iter()
+            .map(|packed| packed.to_sample(false))
+            .collect::<PyResult<Vec<_>>>()
+            .map(Self::new)
     }
 
     fn select(&self, indices: Vec<usize>) -> PyResult<Self> {
-        indices.iter().try_for_each(|&index| self.check(index).map(drop))?;
-        Ok(Self::new(Selection { source: Arc::clone(&self.samples), indices }))
+        indices
+            .iter()
+            .try_for_each(|&index| self.check(index).map(drop))?;
+        Ok(Self::new(Selection {
+            source: Arc::clone(&self.samples),
+            indices,
+        }))
     }
 
     fn keys(&self) -> Vec<String> {
-        (0..self.samples.len()).map(|index| self.samples.key(index)).collect()
+        (0..self.samples.len())
+            .map(|index| self.samples.key(index))
+            .collect()
     }
 
     fn load<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Unpacked<'py>> {
@@ -101,20 +126,39 @@ pub fn open_dataset(
     voc_one_based: bool,
     skip_invalid: bool,
 ) -> PyResult<Opened> {
-    let ([images, labels], format) =
-        (folders, format.map(str::parse::<bgmix::dataset::Format>).transpose().or_raise()?);
-    let options = OpenOptions { format, images, labels, voc_one_based, skip_invalid, verify_images: false };
-    let dataset = py.detach(|| Dataset::open_with(path, &options)).or_raise()?;
+    let [images, labels] = folders;
+    let format = format
+        .map(str::parse::<bgmix::dataset::Format>)
+        .transpose()
+        .or_raise()?;
+    let options = OpenOptions {
+        format,
+        images,
+        labels,
+        voc_one_based,
+        skip_invalid,
+        verify_images: false,
+    };
+    let dataset = py
+        .detach(|| Dataset::open_with(path, &options))
+        .or_raise()?;
     let split = match dataset.select(split.as_slice()).or_raise()?[..] {
         [only] => only.clone(),
         ref all => {
             return Err(bgmix::Error::invalid(
                 "split",
-                format!("name one of {:?}", Vec::from_iter(all.iter().map(|split| split.name()))),
+                format!(
+                    "name one of {:?}",
+                    Vec::from_iter(all.iter().map(|split| split.name()))
+                ),
             ))
             .or_raise();
         }
     };
-    let classes = dataset.classes().iter().map(|class| (class.id, class.name.clone())).collect();
+    let classes = dataset
+        .classes()
+        .iter()
+        .map(|class| (class.id, class.name.clone()))
+        .collect();
     Ok((Source::new(split), classes, dataset.report().to_string()))
 }

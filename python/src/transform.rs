@@ -16,12 +16,18 @@ pub struct Transform(OnceLock<Pipeline>);
 
 impl Transform {
     pub fn pipeline(&self) -> PyResult<&Pipeline> {
-        self.0.get().ok_or_else(|| PyTypeError::new_err("the transform's __init__ has not run"))
+        self.0
+            .get()
+            .ok_or_else(|| PyTypeError::new_err("the transform's __init__ has not run"))
     }
 }
 
 pub fn seed_or_draw(py: Python<'_>, seed: Option<u64>) -> PyResult<Seed> {
-    seed.map_or_else(|| py.import("bgmix._seed")?.call_method0("draw")?.extract(), Ok).map(Seed::new)
+    seed.map_or_else(
+        || py.import("bgmix._seed")?.call_method0("draw")?.extract(),
+        Ok,
+    )
+    .map(Seed::new)
 }
 
 #[pymethods]
@@ -53,9 +59,13 @@ impl Transform {
         index: u64,
         bgr: bool,
     ) -> PyResult<Plan> {
-        let (pipeline, boxes, seed) = (self.pipeline()?, labels::boxes(boxes)?, seed_or_draw(image.py(), seed)?);
-        arrays::paint(image, bgr, |mut canvas| pipeline.apply(&mut canvas, &boxes, &mut seed.rng(epoch, index)))
-            .map(Plan)
+        let pipeline = self.pipeline()?;
+        let boxes = labels::boxes(boxes)?;
+        let seed = seed_or_draw(image.py(), seed)?;
+        arrays::paint(image, bgr, |mut canvas| {
+            pipeline.apply(&mut canvas, &boxes, &mut seed.rng(epoch, index))
+        })
+        .map(Plan)
     }
 
     fn _call<'py>(
@@ -66,14 +76,18 @@ impl Transform {
         bank: Option<&Source>,
         bgr: bool,
     ) -> PyResult<(Unpacked<'py>, Plan)> {
-        let (pipeline, mut sample) = (self.pipeline()?, packed.to_sample(bgr)?);
+        let pipeline = self.pipeline()?;
+        let mut sample = packed.to_sample(bgr)?;
         let mut rng = seed_or_draw(py, key.0)?.rng(key.1, key.2);
         let plan = py.detach(|| match bank {
             Some(source) => pipeline.apply_with(&mut sample, &source.bank, &mut rng),
             None => pipeline.apply_sample(&mut sample, &mut rng),
         });
         let plan = Plan(plan.or_raise()?);
-        Ok((labels::from_sample(py, sample, packed.is_flat()?, packed.has_masks(), bgr)?, plan))
+        Ok((
+            labels::from_sample(py, sample, packed.is_flat()?, packed.has_masks(), bgr)?,
+            plan,
+        ))
     }
 
     #[staticmethod]

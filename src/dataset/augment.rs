@@ -37,7 +37,13 @@ pub struct Augment {
 
 impl Default for Augment {
     fn default() -> Self {
-        Self { splits: Vec::new(), format: None, seed: Seed::default(), copies: 1, threads: 0 }
+        Self {
+            splits: Vec::new(),
+            format: None,
+            seed: Seed::default(),
+            copies: 1,
+            threads: 0,
+        }
     }
 }
 
@@ -96,14 +102,35 @@ impl Augment {
         out: impl AsRef<Path>,
         progress: impl Fn(usize, usize) + Sync,
     ) -> Result<Summary> {
-        let splits: Vec<_> =
-            dataset.select(&self.splits)?.into_iter().map(|split| (split.name(), Bank::new(split.clone()))).collect();
+        let splits: Vec<_> = dataset
+            .select(&self.splits)?
+            .into_iter()
+            .map(|split| (split.name(), Bank::new(split.clone())))
+            .collect();
         // Images may be reached through links, so their own folders count as input too.
-        let image_folders: HashSet<_> =
-            dataset.splits.iter().flat_map(|split| split.records()).filter_map(|record| record.path.parent()).collect();
+        let image_folders: HashSet<_> = dataset
+            .splits
+            .iter()
+            .flat_map(|split| split.records())
+            .filter_map(|record| record.path.parent())
+            .collect();
         let format = self.check(dataset.format)?;
-        let staging = Staging::new(out.as_ref(), dataset.folders.iter().map(AsRef::as_ref).chain(image_folders))?;
-        self.write(&splits, &dataset.classes, pipeline, format, staging, &progress)
+        let staging = Staging::new(
+            out.as_ref(),
+            dataset
+                .folders
+                .iter()
+                .map(AsRef::as_ref)
+                .chain(image_folders),
+        )?;
+        self.write(
+            &splits,
+            &dataset.classes,
+            pipeline,
+            format,
+            staging,
+            &progress,
+        )
     }
 
     /// Writes any source's samples as a dataset with these class names.
@@ -129,12 +156,16 @@ impl Augment {
     /// Checks the options, and returns the format to write.
     fn check(&self, input: Format) -> Result<Format> {
         if !(1..=MAX_COPIES).contains(&self.copies) {
-            return Err(Error::invalid("copies", format!("{} is outside 1..={MAX_COPIES}", self.copies)));
+            return Err(Error::invalid(
+                "copies",
+                format!("{} is outside 1..={MAX_COPIES}", self.copies),
+            ));
         }
         match (self.format, input) {
-            (Some(Format::SixColumn), _) => {
-                Err(Error::invalid("format", "six-column is only read; write coco, voc or yolo"))
-            }
+            (Some(Format::SixColumn), _) => Err(Error::invalid(
+                "format",
+                "six-column is only read; write coco, voc or yolo",
+            )),
             (None, Format::SixColumn) => Ok(Format::Coco),
             (chosen, input) => Ok(chosen.unwrap_or(input)),
         }
@@ -149,22 +180,40 @@ impl Augment {
         staging: Staging,
         progress: Progress<'_>,
     ) -> Result<Summary> {
-        let total = splits.iter().map(|(_, bank)| bank.source().len()).sum::<usize>() * self.copies as usize;
+        let total = splits
+            .iter()
+            .map(|(_, bank)| bank.source().len())
+            .sum::<usize>()
+            * self.copies as usize;
         if total == 0 {
             return Err(Error::invalid("dataset", "there are no images to augment"));
         }
-        let (pool, root) = (crate::threads::pool(self.threads)?, staging.path());
-        let run =
-            Run { options: self, pipeline, total, done: AtomicUsize::new(0), failed: AtomicBool::new(false), progress };
-        let (mut parts, mut lines, mut problems, mut folders) =
-            (Vec::new(), Vec::new(), Vec::new(), UniqueNames::default());
+        let pool = crate::threads::pool(self.threads)?;
+        let root = staging.path();
+        let run = Run {
+            options: self,
+            pipeline,
+            total,
+            done: AtomicUsize::new(0),
+            failed: AtomicBool::new(false),
+            progress,
+        };
+        let mut parts = Vec::new();
+        let mut lines = Vec::new();
+        let mut problems = Vec::new();
+        let mut folders = UniqueNames::default();
         for (split, bank) in splits {
             let flat = splits.len() == 1 && (format == Format::Coco || *split == "all");
-            let folder = if flat { String::new() } else { folders.claim(split) };
+            let folder = if flat {
+                String::new()
+            } else {
+                folders.claim(split)
+            };
             let below_root = [format.image_folder(), &folder].join("/");
             let mut names = UniqueNames::default();
-            let stems: Vec<String> =
-                (0..bank.source().len()).map(|index| names.claim(stem(&bank.source().key(index)))).collect();
+            let stems: Vec<String> = (0..bank.source().len())
+                .map(|index| names.claim(stem(&bank.source().key(index))))
+                .collect();
             let outcomes: Vec<_> = pool.install(|| {
                 stems
                     .par_iter()
@@ -176,11 +225,17 @@ impl Augment {
             let mut images = Vec::new();
             for (index, outcome) in outcomes.into_iter().enumerate() {
                 let source = bank.source().key(index);
-                for (written, plan) in
-                    outcome.map_err(|error| problems.push(problem(source.as_ref(), error))).unwrap_or_default()
+                for (written, plan) in outcome
+                    .map_err(|error| problems.push(problem(source.as_ref(), error)))
+                    .unwrap_or_default()
                 {
                     let image = format!("{}/{}", below_root.trim_end_matches('/'), written.name());
-                    lines.push(Provenance { image, split: (*split).to_owned(), source: source.clone(), plan });
+                    lines.push(Provenance {
+                        image,
+                        split: (*split).to_owned(),
+                        source: source.clone(),
+                        plan,
+                    });
                     images.push(written);
                 }
             }
@@ -191,16 +246,26 @@ impl Augment {
         }
 
         write::create(&root.join("plans.jsonl"), |file| {
-            lines.iter().try_for_each(|line| Ok(writeln!(file, "{}", serde_json::to_string(line)?)?))
+            lines
+                .iter()
+                .try_for_each(|line| Ok(writeln!(file, "{}", serde_json::to_string(line)?)?))
         })?;
         let mut losses = Losses::default();
         let labels = write::labels(&root, format, classes, &parts, &mut losses)?;
-        staging.publish(["plans.jsonl", format.image_folder()].into_iter().chain(labels.iter().copied()))?;
+        staging.publish(
+            ["plans.jsonl", format.image_folder()]
+                .into_iter()
+                .chain(labels.iter().copied()),
+        )?;
         Ok(Summary {
             format,
             images: total,
             unchanged: lines.iter().filter(|line| line.plan.ops.is_empty()).count(),
-            objects: parts.iter().flat_map(|part| &part.images).map(|image| image.objects.len()).sum(),
+            objects: parts
+                .iter()
+                .flat_map(|part| &part.images)
+                .map(|image| image.objects.len())
+                .sum(),
             dropped: lines.iter().map(|line| line.plan.dropped.len()).sum(),
             losses: losses.0,
         })
@@ -218,18 +283,38 @@ struct Run<'a, T> {
 
 impl<T: Transform> Run<'_, T> {
     /// Writes the copies of one image. After any failure it only decodes, to list all bad images.
-    fn copies(&self, bank: &Bank, index: usize, folder: &Path, stem: &str) -> Result<Vec<(Written, Plan)>> {
+    fn copies(
+        &self,
+        bank: &Bank,
+        index: usize,
+        folder: &Path,
+        stem: &str,
+    ) -> Result<Vec<(Written, Plan)>> {
         let write_copy = |copy: u32, mut sample: Sample| {
-            let plan =
-                self.pipeline.apply_with(&mut sample, bank, &mut self.options.seed.rng(copy.into(), index as u64))?;
-            let (stem, size, channels) =
-                (format!("{stem}_{copy}"), sample.image.size(), sample.image.format().channels());
+            let plan = self.pipeline.apply_with(
+                &mut sample,
+                bank,
+                &mut self.options.seed.rng(copy.into(), index as u64),
+            )?;
+            let stem = format!("{stem}_{copy}");
+            let size = sample.image.size();
+            let channels = sample.image.format().channels();
             let extension = write::image(sample.image, folder, &stem)?;
             (self.progress)(self.done.fetch_add(1, Ordering::Relaxed) + 1, self.total);
-            Ok((Written { stem, extension, size, channels, objects: sample.objects }, plan))
+            Ok((
+                Written {
+                    stem,
+                    extension,
+                    size,
+                    channels,
+                    objects: sample.objects,
+                },
+                plan,
+            ))
         };
         let written = bank.source().load(index).and_then(|original| {
-            let copies = (0..self.options.copies).zip(std::iter::repeat_n(original, self.options.copies as usize));
+            let copies = (0..self.options.copies)
+                .zip(std::iter::repeat_n(original, self.options.copies as usize));
             copies
                 .take_while(|_| !self.failed.load(Ordering::Relaxed))
                 .map(|(copy, sample)| write_copy(copy, sample))
@@ -246,7 +331,11 @@ struct UniqueNames(std::collections::HashMap<String, usize>);
 impl UniqueNames {
     fn claim(&mut self, wanted: &str) -> String {
         let safe = wanted.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_");
-        let base = if safe.is_empty() || safe.starts_with('.') { format!("_{safe}") } else { safe };
+        let base = if safe.is_empty() || safe.starts_with('.') {
+            format!("_{safe}")
+        } else {
+            safe
+        };
         let mut name = base.clone();
         while self.0.contains_key(&name.to_lowercase()) {
             let uses = self.0.entry(base.to_lowercase()).or_default();

@@ -33,8 +33,11 @@ pub fn read_image(path: impl AsRef<Path>) -> Result<Scan> {
 pub(super) fn read_sized(path: &Path, stated: Option<Size>) -> Result<Scan> {
     let bytes = crate::text::read_bytes(path, MAX_BYTES)?;
     let decode = || -> Result<Scan, Cause> {
-        let (scan, orientation) =
-            if bytes.starts_with(JPEG_MAGIC) { decode_jpeg(&bytes)? } else { decode_other(&bytes)? };
+        let (scan, orientation) = if bytes.starts_with(JPEG_MAGIC) {
+            decode_jpeg(&bytes)?
+        } else {
+            decode_other(&bytes)?
+        };
         let (orientation, _) = settle(scan.size(), orientation, stated)?;
         Ok(orient(scan, orientation))
     };
@@ -59,20 +62,32 @@ pub(super) fn read_size(path: &Path, stated: Option<Size>) -> Result<Size> {
 
 fn describe(cause: Cause) -> String {
     match cause.downcast_ref::<zune_jpeg::errors::DecodeErrors>() {
-        Some(_) => format!("the JPEG is truncated or damaged ({})", cause.to_string().trim()),
+        Some(_) => format!(
+            "the JPEG is truncated or damaged ({})",
+            cause.to_string().trim()
+        ),
         None => cause.to_string(),
     }
 }
 
 /// The orientation to apply and the size that results: EXIF's, unless only the stored one fits.
-fn settle(stored: Size, orientation: Orientation, stated: Option<Size>) -> Result<(Orientation, Size), String> {
-    let upright = if steps(orientation).0 % 2 == 1 { [stored[1], stored[0]] } else { stored };
+fn settle(
+    stored: Size,
+    orientation: Orientation,
+    stated: Option<Size>,
+) -> Result<(Orientation, Size), String> {
+    let upright = if steps(orientation).0 % 2 == 1 {
+        [stored[1], stored[0]]
+    } else {
+        stored
+    };
     match stated.unwrap_or(upright) {
         size if size == upright => Ok((orientation, size)),
         size if size == stored => Ok((Orientation::NoTransforms, size)),
-        [width, height] => {
-            Err(format!("the image is {}×{}, but its labels state {width}×{height}", upright[0], upright[1]))
-        }
+        [width, height] => Err(format!(
+            "the image is {}×{}, but its labels state {width}×{height}",
+            upright[0], upright[1]
+        )),
     }
 }
 
@@ -91,7 +106,8 @@ fn steps(orientation: Orientation) -> (u32, bool) {
 }
 
 fn orient(scan: Scan, orientation: Orientation) -> Scan {
-    let ((turns, flip), mut figure) = (steps(orientation), Figure::new(scan));
+    let (turns, flip) = steps(orientation);
+    let mut figure = Figure::new(scan);
     figure.turn(turns);
     if flip {
         figure.mirror(0);
@@ -101,27 +117,47 @@ fn orient(scan: Scan, orientation: Orientation) -> Scan {
 
 /// `image` wraps the same decoder, but copies the file, and accepts truncated ones.
 fn open_jpeg<R: ZByteReaderTrait>(reader: R) -> Result<(JpegDecoder<R>, Size, Orientation), Cause> {
-    let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX).set_strict_mode(false);
+    let options = DecoderOptions::default()
+        .set_max_width(usize::MAX)
+        .set_max_height(usize::MAX)
+        .set_strict_mode(false);
     let mut decoder = JpegDecoder::new_with_options(reader, options);
     decoder.decode_headers()?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let size = [width as u32, height as u32];
     check_size(size)?;
-    let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
-    Ok((decoder, size, orientation.unwrap_or(Orientation::NoTransforms)))
+    let orientation = decoder
+        .exif()
+        .and_then(|exif| Orientation::from_exif_chunk(exif));
+    Ok((
+        decoder,
+        size,
+        orientation.unwrap_or(Orientation::NoTransforms),
+    ))
 }
 
 fn decode_jpeg(bytes: &[u8]) -> Result<(Scan, Orientation), Cause> {
     let (mut decoder, size, orientation) = open_jpeg(ZCursor::new(bytes))?;
-    let colors = if decoder.input_colorspace() == Some(ColorSpace::Luma) { ColorSpace::Luma } else { ColorSpace::RGB };
+    let colors = if decoder.input_colorspace() == Some(ColorSpace::Luma) {
+        ColorSpace::Luma
+    } else {
+        ColorSpace::RGB
+    };
     // Strict only from here on: stray bytes among the headers are common and harmless.
-    decoder.set_options(decoder.options().jpeg_set_out_colorspace(colors).set_strict_mode(true));
+    decoder.set_options(
+        decoder
+            .options()
+            .jpeg_set_out_colorspace(colors)
+            .set_strict_mode(true),
+    );
     let mut scan = Scan::scratch(size, PixelFormat::new(Depth::U8, colors.num_components())?);
     decoder.decode_into(scan.bytes_mut())?;
     Ok((scan, orientation))
 }
 
-fn open_other<'a>(reader: impl BufRead + Seek + 'a) -> Result<(impl ImageDecoder + 'a, Orientation), Cause> {
+fn open_other<'a>(
+    reader: impl BufRead + Seek + 'a,
+) -> Result<(impl ImageDecoder + 'a, Orientation), Cause> {
     let mut limits = Limits::no_limits();
     limits.max_alloc = Some(MAX_BYTES);
     let mut reader = ImageReader::new(reader).with_guessed_format()?;
@@ -140,7 +176,10 @@ fn decode_other(bytes: &[u8]) -> Result<(Scan, Orientation), Cause> {
         2 => Depth::U16,
         _ => Depth::F32,
     };
-    let mut scan = Scan::scratch(decoder.dimensions().into(), PixelFormat::new(depth, color.channel_count().into())?);
+    let mut scan = Scan::scratch(
+        decoder.dimensions().into(),
+        PixelFormat::new(depth, color.channel_count().into())?,
+    );
     // Some decoders leave pixels that the file does not mention.
     scan.bytes_mut().fill(0);
     decoder.read_image(scan.bytes_mut())?;

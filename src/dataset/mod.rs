@@ -73,8 +73,15 @@ impl std::str::FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let format = Self::ALL.into_iter().find(|format| format.to_string().eq_ignore_ascii_case(name));
-        format.ok_or_else(|| Error::invalid("format", format!("{name:?} is not coco, voc, yolo or six-column")))
+        let format = Self::ALL
+            .into_iter()
+            .find(|format| format.to_string().eq_ignore_ascii_case(name));
+        format.ok_or_else(|| {
+            Error::invalid(
+                "format",
+                format!("{name:?} is not coco, voc, yolo or six-column"),
+            )
+        })
     }
 }
 
@@ -90,7 +97,13 @@ pub struct Class {
 impl Class {
     /// Classes with these names, and their indices as ids.
     pub fn numbered(names: impl IntoIterator<Item = impl Into<String>>) -> Vec<Self> {
-        (0..).zip(names).map(|(id, name)| Self { id, name: name.into() }).collect()
+        (0..)
+            .zip(names)
+            .map(|(id, name)| Self {
+                id,
+                name: name.into(),
+            })
+            .collect()
     }
 }
 
@@ -109,9 +122,15 @@ pub struct Report {
 /// One line for each finding.
 impl std::fmt::Display for Report {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.repairs.iter().try_for_each(|(repair, count)| writeln!(f, "{repair}: {count}"))?;
-        self.left_out.iter().try_for_each(|problem| writeln!(f, "left out: {problem}"))?;
-        self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))
+        self.repairs
+            .iter()
+            .try_for_each(|(repair, count)| writeln!(f, "{repair}: {count}"))?;
+        self.left_out
+            .iter()
+            .try_for_each(|problem| writeln!(f, "left out: {problem}"))?;
+        self.notes
+            .iter()
+            .try_for_each(|note| writeln!(f, "note: {note}"))
     }
 }
 
@@ -163,13 +182,24 @@ impl Dataset {
     /// `val` finds `valid` or `val2017`.
     pub fn split(&self, name: &str) -> Result<&Split> {
         let all = || self.splits.iter().chain(&self.subsets);
-        let longer: Vec<_> =
-            self.splits.iter().filter(|split| split.name().to_lowercase().starts_with(&name.to_lowercase())).collect();
+        let longer: Vec<_> = self
+            .splits
+            .iter()
+            .filter(|split| {
+                split
+                    .name()
+                    .to_lowercase()
+                    .starts_with(&name.to_lowercase())
+            })
+            .collect();
         match (all().find(|split| split.name() == name), &longer[..]) {
             (Some(split), _) | (None, &[split]) => Ok(split),
             _ => Err(Error::invalid(
                 "split",
-                format!("{name:?} is not one of {:?}", Vec::from_iter(all().map(Split::name))),
+                format!(
+                    "{name:?} is not one of {:?}",
+                    Vec::from_iter(all().map(Split::name))
+                ),
             )),
         }
     }
@@ -191,10 +221,14 @@ impl Dataset {
     /// Groups of images with identical pixels, each as its split and its index there. A group
     /// that spans splits leaks training images into a test. It decodes every image.
     pub fn duplicates(&self) -> Result<Vec<Vec<(&Split, usize)>>> {
-        let images: Vec<_> =
-            self.splits.iter().flat_map(|split| (0..split.len()).map(move |index| (split, index))).collect();
+        let images: Vec<_> = self
+            .splits
+            .iter()
+            .flat_map(|split| (0..split.len()).map(move |index| (split, index)))
+            .collect();
         let fingerprint = |&(split, index): &(&Split, usize)| {
-            let (image, mut hasher) = (split.records()[index].image()?, DefaultHasher::new());
+            let image = split.records()[index].image()?;
+            let mut hasher = DefaultHasher::new();
             image.bytes().hash(&mut hasher);
             Ok((image.size(), hasher.finish()))
         };
@@ -204,8 +238,14 @@ impl Dataset {
         for (position, fingerprint) in fingerprints?.into_iter().enumerate() {
             groups.entry(fingerprint).or_default().push(position);
         }
-        let mut groups: Vec<_> = groups.into_values().filter(|group| group.len() > 1).collect();
+        let mut groups: Vec<_> = groups
+            .into_values()
+            .filter(|group| group.len() > 1)
+            .collect();
         groups.sort();
-        Ok(groups.iter().map(|group| group.iter().map(|&position| images[position]).collect()).collect())
+        Ok(groups
+            .iter()
+            .map(|group| group.iter().map(|&position| images[position]).collect())
+            .collect())
     }
 }

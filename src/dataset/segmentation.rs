@@ -27,18 +27,41 @@ impl Segmentation {
             Self::Absent => Ok((None, 0)),
             Self::Polygons(lists) => {
                 if let Some(odd) = lists.iter().find(|list| list.len() % 2 == 1) {
-                    return Err(format!("a polygon has an odd number of values, {}", odd.len()));
+                    return Err(format!(
+                        "a polygon has an odd number of values, {}",
+                        odd.len()
+                    ));
                 }
-                let corners =
-                    |list: &Vec<Number>| list.as_chunks().0.iter().map(|corner| corner.map(Number::f32)).collect();
-                let polygons: Vec<Polygon> = lists.iter().filter(|list| list.len() >= 6).map(corners).collect();
-                let degenerate = lists.iter().filter(|list| (1..6).contains(&list.len())).count();
-                let mask = (!polygons.is_empty()).then(|| Mask::from_polygons(polygons)).transpose();
+                let corners = |list: &Vec<Number>| {
+                    list.as_chunks()
+                        .0
+                        .iter()
+                        .map(|corner| corner.map(Number::f32))
+                        .collect()
+                };
+                let polygons: Vec<Polygon> = lists
+                    .iter()
+                    .filter(|list| list.len() >= 6)
+                    .map(corners)
+                    .collect();
+                let degenerate = lists
+                    .iter()
+                    .filter(|list| (1..6).contains(&list.len()))
+                    .count();
+                let mask = (!polygons.is_empty())
+                    .then(|| Mask::from_polygons(polygons))
+                    .transpose();
                 Ok((mask.map_err(|error| error.to_string())?, degenerate))
             }
-            Self::Runs { size: [Number(height), Number(width)], counts } => {
+            Self::Runs {
+                size: [Number(height), Number(width)],
+                counts,
+            } => {
                 if [width, height] != image.map(f64::from) {
-                    return Err(format!("its mask is {width}×{height}, but the image is {}×{}", image[0], image[1]));
+                    return Err(format!(
+                        "its mask is {width}×{height}, but the image is {}×{}",
+                        image[0], image[1]
+                    ));
                 }
                 let counts = match counts {
                     Value::String(text) => {
@@ -46,7 +69,9 @@ impl Segmentation {
                             .map_err(|error| error.to_string())?
                             .counts
                     }
-                    list => Vec::deserialize(list).map_err(|error| format!("mask counts: {error}"))?,
+                    list => {
+                        Vec::deserialize(list).map_err(|error| format!("mask counts: {error}"))?
+                    }
                 };
                 Ok((Some(from_counts(&counts, image)?), 0))
             }
@@ -57,16 +82,24 @@ impl Segmentation {
 fn from_counts(counts: &[u32], [width, height]: Size) -> Result<Mask, String> {
     let total: u64 = counts.iter().copied().map(u64::from).sum();
     if total > Rect::whole([width, height]).area() {
-        return Err(format!("its mask's runs cover {total} pixels, more than {width}×{height}"));
+        return Err(format!(
+            "its mask's runs cover {total} pixels, more than {width}×{height}"
+        ));
     }
     // The runs as spans of the transposed image.
-    let (mut columns, mut at) = (Vec::new(), 0);
+    let mut columns = Vec::new();
+    let mut at = 0;
     for (run, &count) in counts.iter().enumerate() {
         let end = at + count;
         while run % 2 == 1 && at < end {
-            let (x, top) = (at / height, at % height);
+            let x = at / height;
+            let top = at % height;
             let length = (end - at).min(height - top);
-            columns.push(span::Span { y: x, left: top, right: top + length });
+            columns.push(span::Span {
+                y: x,
+                left: top,
+                right: top + length,
+            });
             at += length;
         }
         at = end;
@@ -78,7 +111,8 @@ fn from_counts(counts: &[u32], [width, height]: Size) -> Result<Mask, String> {
 pub(crate) fn to_counts(mask: &Mask, [width, height]: Size) -> Vec<u32> {
     let (mut counts, mut at): (Vec<u32>, u32) = (Vec::new(), 0);
     for column in span::transpose(&mask.spans([width, height])) {
-        let (start, length) = (column.y * height + column.left, column.right - column.left);
+        let start = column.y * height + column.left;
+        let length = column.right - column.left;
         match counts.last_mut() {
             Some(run) if start == at => *run += length,
             _ => counts.extend([start - at, length]),
@@ -109,11 +143,16 @@ impl<'de> Visitor<'de> for Shapes {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Segmentation, E> {
-        if text.is_empty() { Ok(Segmentation::Absent) } else { Err(E::invalid_value(de::Unexpected::Str(text), &self)) }
+        if text.is_empty() {
+            Ok(Segmentation::Absent)
+        } else {
+            Err(E::invalid_value(de::Unexpected::Str(text), &self))
+        }
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, polygons: A) -> Result<Segmentation, A::Error> {
-        Deserialize::deserialize(de::value::SeqAccessDeserializer::new(polygons)).map(Segmentation::Polygons)
+        Deserialize::deserialize(de::value::SeqAccessDeserializer::new(polygons))
+            .map(Segmentation::Polygons)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Segmentation, A::Error> {
@@ -123,9 +162,17 @@ impl<'de> Visitor<'de> for Shapes {
             counts: Option<Value>,
         }
         match Keys::deserialize(de::value::MapAccessDeserializer::new(entries))? {
-            Keys { size: Some(size), counts: Some(counts) } => Ok(Segmentation::Runs { size, counts }),
-            Keys { size: None, counts: None } => Ok(Segmentation::Absent),
-            _ => Err(de::Error::custom("run lengths need both `size` and `counts`")),
+            Keys {
+                size: Some(size),
+                counts: Some(counts),
+            } => Ok(Segmentation::Runs { size, counts }),
+            Keys {
+                size: None,
+                counts: None,
+            } => Ok(Segmentation::Absent),
+            _ => Err(de::Error::custom(
+                "run lengths need both `size` and `counts`",
+            )),
         }
     }
 }

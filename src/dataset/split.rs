@@ -56,7 +56,10 @@ pub struct Split {
 
 impl Split {
     pub(super) fn new(name: String, records: Vec<Record>) -> Self {
-        Self { name, records: records.into() }
+        Self {
+            name,
+            records: records.into(),
+        }
     }
 
     /// Its name.
@@ -72,12 +75,22 @@ impl Split {
     /// The same split with only the records that `keep` accepts.
     #[must_use]
     pub fn filter(&self, mut keep: impl FnMut(&Record) -> bool) -> Self {
-        Self::new(self.name.clone(), self.records.iter().filter(|record| keep(record)).cloned().collect())
+        Self::new(
+            self.name.clone(),
+            self.records
+                .iter()
+                .filter(|record| keep(record))
+                .cloned()
+                .collect(),
+        )
     }
 
     fn record(&self, index: usize) -> Result<&Record> {
         self.records.get(index).ok_or_else(|| {
-            Error::invalid(format_args!("sample {index}"), format_args!("split {} has only {}", self.name, self.len()))
+            Error::invalid(
+                format_args!("sample {index}"),
+                format_args!("split {} has only {}", self.name, self.len()),
+            )
         })
     }
 }
@@ -89,11 +102,15 @@ impl Source for Split {
 
     fn load(&self, index: usize) -> Result<Sample> {
         let record = self.record(index)?;
-        Ok(Sample { image: record.image()?, objects: record.objects.clone() })
+        Ok(Sample {
+            image: record.image()?,
+            objects: record.objects.clone(),
+        })
     }
 
     fn key(&self, index: usize) -> String {
-        self.record(index).map_or_else(|_| index.to_string(), |record| record.key.clone())
+        self.record(index)
+            .map_or_else(|_| index.to_string(), |record| record.key.clone())
     }
 
     fn objects(&self, index: usize) -> Result<Cow<'_, [Object]>> {
@@ -103,6 +120,9 @@ impl Source for Split {
 
 impl std::fmt::Debug for Split {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Split").field("name", &self.name).field("images", &self.len()).finish()
+        f.debug_struct("Split")
+            .field("name", &self.name)
+            .field("images", &self.len())
+            .finish()
     }
 }

@@ -21,7 +21,10 @@ impl Staging {
             if target.starts_with(resolve(input.as_ref())?) {
                 return Err(Error::file(
                     out,
-                    format!("the output would lie inside the input {}", input.as_ref().display()),
+                    format!(
+                        "the output would lie inside the input {}",
+                        input.as_ref().display()
+                    ),
                 ));
             }
         }
@@ -64,7 +67,10 @@ impl Drop for Staging {
 /// The path without links or `..`, whether or not it exists yet.
 fn resolve(path: &Path) -> Result<PathBuf> {
     let mut resolved = PathBuf::new();
-    for component in std::path::absolute(path).map_err(|cause| Error::file(path, cause))?.components() {
+    for component in std::path::absolute(path)
+        .map_err(|cause| Error::file(path, cause))?
+        .components()
+    {
         if component == Component::ParentDir {
             resolved.pop();
         } else {

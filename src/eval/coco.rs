@@ -34,7 +34,9 @@ fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
 
 impl Coco {
     pub(super) fn mean(all: &[&Self]) -> Self {
-        let of = |figure: &dyn Fn(&Self) -> Option<f64>| mean(all.iter().filter_map(|scores| figure(scores)));
+        let of = |figure: &dyn Fn(&Self) -> Option<f64>| {
+            mean(all.iter().filter_map(|scores| figure(scores)))
+        };
         Self {
             ap: of(&|scores| scores.ap),
             ap50: of(&|scores| scores.ap50),
@@ -51,11 +53,15 @@ impl Coco {
 
 /// Images are numbered by position, so splits whose ids restart stay apart when pooled.
 pub(super) fn score(images: &[Labelled<'_>], classes: usize, masks: bool) -> Result<Coco> {
-    let (mut truth, mut found) = (Vec::new(), Vec::new());
+    let mut truth = Vec::new();
+    let mut found = Vec::new();
     for (image_id, image) in (1..).zip(images) {
         let entry = |id: usize, bbox: BBox, class: u32, mask: &Option<Mask>| {
             let [x1, y1, x2, y2] = bbox.xyxy().map(f64::from);
-            let segmentation = mask.as_ref().filter(|_| masks).map(|mask| segmentation(mask, image.size));
+            let segmentation = mask
+                .as_ref()
+                .filter(|_| masks)
+                .map(|mask| segmentation(mask, image.size));
             Annotation {
                 id: id as u64 + 1,
                 image_id,
@@ -77,11 +83,18 @@ pub(super) fn score(images: &[Labelled<'_>], classes: usize, masks: bool) -> Res
                 .mask
                 .as_ref()
                 .filter(|_| masks)
-                .map_or(detection.bbox.area().into(), |mask| mask.area(image.size) as f64);
+                .map_or(detection.bbox.area().into(), |mask| {
+                    mask.area(image.size) as f64
+                });
             found.push(Annotation {
                 area: Some(area),
                 score: Some(detection.score),
-                ..entry(found.len(), detection.bbox, detection.class, &detection.mask)
+                ..entry(
+                    found.len(),
+                    detection.bbox,
+                    detection.class,
+                    &detection.mask,
+                )
             });
         }
     }
@@ -92,7 +105,11 @@ pub(super) fn score(images: &[Labelled<'_>], classes: usize, masks: bool) -> Res
             height: image.size[1],
             ..Image::default()
         });
-        let categories = (0..classes as u64).map(|id| Category { id, name: id.to_string(), ..Category::default() });
+        let categories = (0..classes as u64).map(|id| Category {
+            id,
+            name: id.to_string(),
+            ..Category::default()
+        });
         COCO::from_dataset(hotcoco::Dataset {
             images: images.collect(),
             annotations,
@@ -100,11 +117,18 @@ pub(super) fn score(images: &[Labelled<'_>], classes: usize, masks: bool) -> Res
             ..Default::default()
         })
     };
-    let mut evaluation =
-        COCOeval::new(dataset(truth), dataset(found), if masks { IouType::Segm } else { IouType::Bbox });
-    evaluation.evaluate().map_err(|cause| Error::invalid("evaluation", cause))?;
+    let mut evaluation = COCOeval::new(
+        dataset(truth),
+        dataset(found),
+        if masks { IouType::Segm } else { IouType::Bbox },
+    );
+    evaluation
+        .evaluate()
+        .map_err(|cause| Error::invalid("evaluation", cause))?;
     evaluation.accumulate();
-    let curves = evaluation.accumulated().ok_or_else(|| Error::invalid("evaluation", "there is nothing to score"))?;
+    let curves = evaluation
+        .accumulated()
+        .ok_or_else(|| Error::invalid("evaluation", "there is nothing to score"))?;
 
     // Axes: 10 IoU thresholds, 101 recalls, classes, 4 sizes (all first), 3 limits on detections.
     let grid = |ious: std::ops::Range<usize>, classes: std::ops::Range<usize>| {
@@ -113,7 +137,9 @@ pub(super) fn score(images: &[Labelled<'_>], classes: usize, masks: bool) -> Res
     let defined = |value: &f64| *value >= 0.0;
     let precision = |ious, classes, size| {
         let curve = |(iou, class)| {
-            (0..101).map(move |recall| curves.precision[curves.precision_idx(iou, recall, class, size, 2)])
+            (0..101).map(move |recall| {
+                curves.precision[curves.precision_idx(iou, recall, class, size, 2)]
+            })
         };
         mean(grid(ious, classes).flat_map(curve).filter(defined))
     };
@@ -129,7 +155,9 @@ pub(super) fn score(images: &[Labelled<'_>], classes: usize, masks: bool) -> Res
         ap50: precision(0..1, 0..classes, 0),
         ap75: precision(5..6, 0..classes, 0),
         ap_by_size: [1, 2, 3].map(|size| precision(0..10, 0..classes, size)),
-        ap_by_class: (0..classes).map(|class| precision(0..10, class..class + 1, 0)).collect(),
+        ap_by_class: (0..classes)
+            .map(|class| precision(0..10, class..class + 1, 0))
+            .collect(),
         ar: [0, 1, 2].map(|limit| recall(0, limit)),
         ar_by_size: [1, 2, 3].map(|size| recall(size, 2)),
     })
@@ -141,10 +169,19 @@ fn segmentation(mask: &Mask, size: Size) -> Segmentation {
         Some(polygons) => Segmentation::Polygon(
             polygons
                 .iter()
-                .map(|polygon| polygon.as_flattened().iter().map(|&value| decimal(value)).collect())
+                .map(|polygon| {
+                    polygon
+                        .as_flattened()
+                        .iter()
+                        .map(|&value| decimal(value))
+                        .collect()
+                })
                 .collect(),
         ),
-        None => Segmentation::UncompressedRle { size: [size[1], size[0]], counts: to_counts(mask, size) },
+        None => Segmentation::UncompressedRle {
+            size: [size[1], size[0]],
+            counts: to_counts(mask, size),
+        },
     }
 }
 

@@ -5,7 +5,8 @@
 //! use bgmix::{BBox, Object, dataset::Class};
 //!
 //! let knife = BBox::from_xyxy(10.0, 10.0, 60.0, 40.0)?;
-//! let (objects, detections) = ([Object::new(knife, 0)], [Detection::new(knife, 0, 0.9)]);
+//! let objects = [Object::new(knife, 0)];
+//! let detections = [Detection::new(knife, 0, 0.9)];
 //! let image = Labelled { size: [100, 100], objects: &objects, detections: &detections };
 //!
 //! let scores = Evaluator::default().score(&Class::numbered(["Knife"]), &[image])?;
@@ -43,7 +44,12 @@ pub struct Detection {
 impl Detection {
     /// A detection without a mask.
     pub fn new(bbox: BBox, class: u32, score: f64) -> Self {
-        Self { bbox, class, score, mask: None }
+        Self {
+            bbox,
+            class,
+            score,
+            mask: None,
+        }
     }
 }
 
@@ -107,40 +113,74 @@ pub struct Evaluator {
 
 impl Default for Evaluator {
     fn default() -> Self {
-        Self { masks: false, false_alarm_rates: vec![0.01, 0.05, 0.1] }
+        Self {
+            masks: false,
+            false_alarm_rates: vec![0.01, 0.05, 0.1],
+        }
     }
 }
 
 impl Evaluator {
     /// Scores one set of images.
     pub fn score(&self, classes: &[Class], images: &[Labelled<'_>]) -> Result<Scores> {
-        if let Some(rate) = self.false_alarm_rates.iter().find(|rate| !(0.0..=1.0).contains(*rate)) {
-            return Err(Error::invalid("false-alarm rate", format!("{rate} is outside 0..=1")));
+        if let Some(rate) = self
+            .false_alarm_rates
+            .iter()
+            .find(|rate| !(0.0..=1.0).contains(*rate))
+        {
+            return Err(Error::invalid(
+                "false-alarm rate",
+                format!("{rate} is outside 0..=1"),
+            ));
         }
         for (index, image) in images.iter().enumerate() {
-            self.check(image, classes.len()).map_err(|cause| Error::invalid(format_args!("image {index}"), cause))?;
+            self.check(image, classes.len())
+                .map_err(|cause| Error::invalid(format_args!("image {index}"), cause))?;
         }
-        let coco = crate::threads::pool(0)?.install(|| coco::score(images, classes.len(), self.masks))?;
-        Ok(Scores { images: images.len(), coco, screening: screening::score(images, &self.false_alarm_rates) })
+        let coco =
+            crate::threads::pool(0)?.install(|| coco::score(images, classes.len(), self.masks))?;
+        Ok(Scores {
+            images: images.len(),
+            coco,
+            screening: screening::score(images, &self.false_alarm_rates),
+        })
     }
 
     fn check(&self, image: &Labelled<'_>, classes: usize) -> Result<(), String> {
         crate::geometry::check_size(image.size)?;
-        let objects = image.objects.iter().map(|object| ("an object", object.class, 0.0, &object.mask));
-        let detections = image.detections.iter().map(|found| ("a detection", found.class, found.score, &found.mask));
-        objects.chain(detections).try_for_each(|(what, class, score, mask)| match () {
-            () if class as usize >= classes => Err(format!("{what} has class {class}, but there are only {classes}")),
-            () if !score.is_finite() => Err(format!("{what} has the score {score}")),
-            () if self.masks && mask.is_none() => Err(format!("{what} has no mask, so masks cannot be scored")),
-            () => Ok(()),
-        })
+        let objects = image
+            .objects
+            .iter()
+            .map(|object| ("an object", object.class, 0.0, &object.mask));
+        let detections = image
+            .detections
+            .iter()
+            .map(|found| ("a detection", found.class, found.score, &found.mask));
+        objects
+            .chain(detections)
+            .try_for_each(|(what, class, score, mask)| match () {
+                () if class as usize >= classes => Err(format!(
+                    "{what} has class {class}, but there are only {classes}"
+                )),
+                () if !score.is_finite() => Err(format!("{what} has the score {score}")),
+                () if self.masks && mask.is_none() => {
+                    Err(format!("{what} has no mask, so masks cannot be scored"))
+                }
+                () => Ok(()),
+            })
     }
 
     /// Scores splits, each with a list of detections for each of its images, in order.
-    pub fn evaluate(&self, classes: &[Class], splits: &[(&Split, &[Vec<Detection>])]) -> Result<Evaluation> {
-        let (mut scored, mut all) = (Vec::new(), Vec::new());
+    pub fn evaluate(
+        &self,
+        classes: &[Class],
+        splits: &[(&Split, &[Vec<Detection>])],
+    ) -> Result<Evaluation> {
+        let mut scored = Vec::new();
+        let mut all = Vec::new();
         for &(split, detections) in splits {
-            let here = |cause: String| Error::invalid(format_args!("split {}", split.name()), cause);
+            let here =
+                |cause: String| Error::invalid(format_args!("split {}", split.name()), cause);
             if detections.len() != split.records().len() {
                 return Err(here(format!(
                     "it has {} images, but there are detections for {}",
@@ -153,11 +193,17 @@ impl Evaluator {
             images.sort_by_key(|(record, _)| &record.id);
             let images: Vec<_> = images
                 .into_iter()
-                .map(|(record, detections)| Labelled { size: record.size, objects: &record.objects, detections })
+                .map(|(record, detections)| Labelled {
+                    size: record.size,
+                    objects: &record.objects,
+                    detections,
+                })
                 .collect();
             scored.push(SplitScores {
                 name: split.name().to_owned(),
-                scores: self.score(classes, &images).map_err(|error| here(error.to_string()))?,
+                scores: self
+                    .score(classes, &images)
+                    .map_err(|error| here(error.to_string()))?,
             });
             all.extend(images);
         }
@@ -166,7 +212,9 @@ impl Evaluator {
             [only] => only.scores.clone(),
             _ => self.score(classes, &all)?,
         };
-        let mean = Coco::mean(&Vec::from_iter(scored.iter().map(|split| &split.scores.coco)));
+        let mean = Coco::mean(&Vec::from_iter(
+            scored.iter().map(|split| &split.scores.coco),
+        ));
         Ok(Evaluation {
             classes: classes.iter().map(|class| class.name.clone()).collect(),
             splits: scored,

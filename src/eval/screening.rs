@@ -20,12 +20,21 @@ pub struct Screening {
 }
 
 pub(super) fn score(images: &[Labelled<'_>], rates: &[f64]) -> Vec<Screening> {
-    let top_score =
-        |image: &Labelled<'_>| image.detections.iter().map(|found| found.score).fold(f64::NEG_INFINITY, f64::max);
-    let (harmless, dangerous): (Vec<&Labelled<'_>>, Vec<_>) = images.iter().partition(|image| image.objects.is_empty());
+    let top_score = |image: &Labelled<'_>| {
+        image
+            .detections
+            .iter()
+            .map(|found| found.score)
+            .fold(f64::NEG_INFINITY, f64::max)
+    };
+    let (harmless, dangerous): (Vec<&Labelled<'_>>, Vec<_>) =
+        images.iter().partition(|image| image.objects.is_empty());
     let mut alarms: Vec<f64> = harmless.into_iter().map(top_score).collect();
     alarms.sort_by(|a, b| b.total_cmp(a));
-    let threats: Vec<f64> = dangerous.iter().flat_map(|image| match_scores(image)).collect();
+    let threats: Vec<f64> = dangerous
+        .iter()
+        .flat_map(|image| match_scores(image))
+        .collect();
     let bags: Vec<f64> = dangerous.into_iter().map(top_score).collect();
     if alarms.is_empty() || threats.is_empty() {
         return Vec::new();
@@ -33,8 +42,9 @@ pub(super) fn score(images: &[Labelled<'_>], rates: &[f64]) -> Vec<Screening> {
     let point = |&false_alarm_rate: &f64| {
         let allowed = (false_alarm_rate * alarms.len() as f64 + 1e-9) as usize;
         let threshold = alarms.get(allowed).copied().unwrap_or(f64::NEG_INFINITY);
-        let share_above =
-            |scores: &[f64]| scores.iter().filter(|&&score| score > threshold).count() as f64 / scores.len() as f64;
+        let share_above = |scores: &[f64]| {
+            scores.iter().filter(|&&score| score > threshold).count() as f64 / scores.len() as f64
+        };
         Screening {
             false_alarm_rate,
             threshold: threshold.is_finite().then_some(threshold),
@@ -47,7 +57,11 @@ pub(super) fn score(images: &[Labelled<'_>], rates: &[f64]) -> Vec<Screening> {
 
 /// For each threat, the score of the detection that claims it. The surest claims first.
 fn match_scores(image: &Labelled<'_>) -> Vec<f64> {
-    let mut unclaimed: Vec<_> = image.objects.iter().filter(|object| !object.crowd).collect();
+    let mut unclaimed: Vec<_> = image
+        .objects
+        .iter()
+        .filter(|object| !object.crowd)
+        .collect();
     let mut detections: Vec<&Detection> = image.detections.iter().collect();
     detections.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut scores = Vec::new();
@@ -57,7 +71,10 @@ fn match_scores(image: &Labelled<'_>) -> Vec<f64> {
             .enumerate()
             .filter(|(_, object)| object.class == found.class)
             .map(|(index, object)| (index, BBox::iou(object.bbox, found.bbox)));
-        if let Some((index, _)) = overlaps.filter(|&(_, iou)| iou >= 0.5).max_by(|a, b| a.1.total_cmp(&b.1)) {
+        if let Some((index, _)) = overlaps
+            .filter(|&(_, iou)| iou >= 0.5)
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+        {
             unclaimed.swap_remove(index);
             scores.push(found.score);
         }

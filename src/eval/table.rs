@@ -6,61 +6,119 @@ use super::{Coco, Evaluation};
 
 impl Display for Evaluation {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let mut columns: Vec<(&str, &Coco)> =
-            self.splits.iter().map(|split| (&split.name[..], &split.scores.coco)).collect();
+        let mut columns: Vec<(&str, &Coco)> = self
+            .splits
+            .iter()
+            .map(|split| (&split.name[..], &split.scores.coco))
+            .collect();
         if columns.len() > 1 {
             columns.extend([("mean", &self.mean), ("pooled", &self.pooled.coco)]);
         }
-        let header = ["split", "AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100"].map(String::from);
-        let figures = |coco: &Coco| [[coco.ap, coco.ap50, coco.ap75], coco.ap_by_size, coco.ar].concat();
-        table(f, &header, columns.iter().map(|&(name, coco)| row(name, figures(coco))))?;
+        let header = [
+            "split", "AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100",
+        ]
+        .map(String::from);
+        let figures =
+            |coco: &Coco| [[coco.ap, coco.ap50, coco.ap75], coco.ap_by_size, coco.ar].concat();
+        table(
+            f,
+            &header,
+            columns.iter().map(|&(name, coco)| row(name, figures(coco))),
+        )?;
 
         writeln!(f)?;
-        let header: Vec<String> =
-            ["AP by class"].into_iter().chain(columns.iter().map(|&(name, _)| name)).map(cell).collect();
+        let header: Vec<String> = ["AP by class"]
+            .into_iter()
+            .chain(columns.iter().map(|&(name, _)| name))
+            .map(cell)
+            .collect();
         let classes = self.classes.iter().enumerate();
         table(
             f,
             &header,
-            classes.map(|(class, name)| row(name, columns.iter().map(|(_, coco)| coco.ap_by_class[class]))),
+            classes.map(|(class, name)| {
+                row(
+                    name,
+                    columns.iter().map(|(_, coco)| coco.ap_by_class[class]),
+                )
+            }),
         )?;
 
         writeln!(f)?;
         if self.pooled.screening.is_empty() {
-            return writeln!(f, "No false-alarm figures: they take bags both with and without threats.");
+            return writeln!(
+                f,
+                "No false-alarm figures: they take bags both with and without threats."
+            );
         }
         let pooled = (self.splits.len() > 1).then_some(("pooled", &self.pooled));
-        let sets = self.splits.iter().map(|split| (&split.name[..], &split.scores)).chain(pooled);
-        let points = sets.flat_map(|(name, scores)| scores.screening.iter().map(move |point| (name, point)));
-        let header = ["split", "false alarms %", "threats found %", "bags flagged %"].map(String::from);
+        let sets = self
+            .splits
+            .iter()
+            .map(|split| (&split.name[..], &split.scores))
+            .chain(pooled);
+        let points =
+            sets.flat_map(|(name, scores)| scores.screening.iter().map(move |point| (name, point)));
+        let header = [
+            "split",
+            "false alarms %",
+            "threats found %",
+            "bags flagged %",
+        ]
+        .map(String::from);
         table(
             f,
             &header,
             points.map(|(name, point)| {
-                row(name, [point.false_alarm_rate, point.threats_found, point.bags_flagged].map(Some))
+                row(
+                    name,
+                    [
+                        point.false_alarm_rate,
+                        point.threats_found,
+                        point.bags_flagged,
+                    ]
+                    .map(Some),
+                )
             }),
         )
     }
 }
 
 fn cell(text: &str) -> String {
-    text.replace('\\', "\\\\").replace('|', "\\|").replace('<', "\\<").replace(char::is_control, " ")
+    text.replace('\\', "\\\\")
+        .replace('|', "\\|")
+        .replace('<', "\\<")
+        .replace(char::is_control, " ")
 }
 
 fn row(name: &str, figures: impl IntoIterator<Item = Option<f64>>) -> Vec<String> {
-    let points = figures.into_iter().map(|figure| figure.map_or("-".into(), |share| format!("{:.1}", 100.0 * share)));
+    let points = figures
+        .into_iter()
+        .map(|figure| figure.map_or("-".into(), |share| format!("{:.1}", 100.0 * share)));
     [cell(name)].into_iter().chain(points).collect()
 }
 
-fn table(f: &mut Formatter<'_>, header: &[String], rows: impl Iterator<Item = Vec<String>>) -> Result {
+fn table(
+    f: &mut Formatter<'_>,
+    header: &[String],
+    rows: impl Iterator<Item = Vec<String>>,
+) -> Result {
     let mut rows: Vec<Vec<String>> = [header.to_vec()].into_iter().chain(rows).collect();
     let widths: Vec<usize> = (0..header.len())
-        .map(|column| rows.iter().map(|row| row[column].chars().count()).fold(3, usize::max).min(80))
+        .map(|column| {
+            rows.iter()
+                .map(|row| row[column].chars().count())
+                .fold(3, usize::max)
+                .min(80)
+        })
         .collect();
     rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
     for row in rows {
         write!(f, "| {:1$} |", row[0], widths[0])?;
-        row.iter().zip(&widths).skip(1).try_for_each(|(cell, width)| write!(f, " {cell:>width$} |"))?;
+        row.iter()
+            .zip(&widths)
+            .skip(1)
+            .try_for_each(|(cell, width)| write!(f, " {cell:>width$} |"))?;
         writeln!(f)?;
     }
     Ok(())

@@ -16,7 +16,10 @@ impl Affine {
     }
 
     pub fn resize(from: Size, to: Size) -> Self {
-        Self::scale(f64::from(to[0]) / f64::from(from[0]), f64::from(to[1]) / f64::from(from[1]))
+        Self::scale(
+            f64::from(to[0]) / f64::from(from[0]),
+            f64::from(to[1]) / f64::from(from[1]),
+        )
     }
 
     /// Reflects an image of this size onto itself along `axis` (0 for x, 1 for y).
@@ -35,7 +38,13 @@ impl Affine {
 
     pub fn then(self, next: Self) -> Self {
         let [x, y] = self.0;
-        Self(next.0.map(|[a, b, c]| [a * x[0] + b * y[0], a * x[1] + b * y[1], a * x[2] + b * y[2] + c]))
+        Self(next.0.map(|[a, b, c]| {
+            [
+                a * x[0] + b * y[0],
+                a * x[1] + b * y[1],
+                a * x[2] + b * y[2] + c,
+            ]
+        }))
     }
 
     pub fn inverse(self) -> Self {
@@ -46,12 +55,14 @@ impl Affine {
     }
 
     pub fn point(self, [x, y]: [f32; 2]) -> [f32; 2] {
-        self.0.map(|[a, b, c]| (a * f64::from(x) + b * f64::from(y) + c) as f32)
+        self.0
+            .map(|[a, b, c]| (a * f64::from(x) + b * f64::from(y) + c) as f32)
     }
 
     /// The box around the mapped corners.
     pub fn bbox(self, bbox: BBox) -> BBox {
         let [x1, y1, x2, y2] = bbox.xyxy();
-        BBox::around([[x1, y1], [x2, y1], [x1, y2], [x2, y2]].map(|corner| self.point(corner))).unwrap_or(bbox)
+        BBox::around([[x1, y1], [x2, y1], [x1, y2], [x2, y2]].map(|corner| self.point(corner)))
+            .unwrap_or(bbox)
     }
 }

@@ -50,9 +50,12 @@ impl BBox {
         image_height: u32,
     ) -> Result<Self> {
         let edges = |centre: f32, extent: f32, side: u32| {
-            [-0.5, 0.5].map(|half| ((f64::from(centre) + half * f64::from(extent)) * f64::from(side)) as f32)
+            [-0.5, 0.5].map(|half| {
+                ((f64::from(centre) + half * f64::from(extent)) * f64::from(side)) as f32
+            })
         };
-        let ([x1, x2], [y1, y2]) = (edges(cx, width, image_width), edges(cy, height, image_height));
+        let [x1, x2] = edges(cx, width, image_width);
+        let [y1, y2] = edges(cy, height, image_height);
         Self::from_xyxy(x1, y1, x2, y2)
     }
 
@@ -62,7 +65,16 @@ impl BBox {
             .into_iter()
             .map(|point| point.map(|value| value.clamp(f32::MIN, f32::MAX)))
             .map(|[x, y]| [x, y, x, y]);
-        boxes.reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]).map(Self)
+        boxes
+            .reduce(|a, b| {
+                [
+                    a[0].min(b[0]),
+                    a[1].min(b[1]),
+                    a[2].max(b[2]),
+                    a[3].max(b[3]),
+                ]
+            })
+            .map(Self)
     }
 
     /// `[x1, y1, x2, y2]`.
@@ -84,30 +96,44 @@ impl BBox {
 
     /// Intersection over union; 0 if neither box has an area.
     pub fn iou(self, other: Self) -> f32 {
-        let overlap =
-            |axis: usize| (self.0[axis + 2].min(other.0[axis + 2]) - self.0[axis].max(other.0[axis])).max(0.0);
+        let overlap = |axis: usize| {
+            (self.0[axis + 2].min(other.0[axis + 2]) - self.0[axis].max(other.0[axis])).max(0.0)
+        };
         let shared = overlap(0) * overlap(1);
-        if shared > 0.0 { shared / (self.area() + other.area() - shared) } else { 0.0 }
+        if shared > 0.0 {
+            shared / (self.area() + other.area() - shared)
+        } else {
+            0.0
+        }
     }
 
     /// The part inside an image, unless the box lies wholly outside.
     pub fn clipped(self, size: Size) -> Option<Self> {
         let clip = |axis: usize| {
-            let (low, high, side) = (self.0[axis], self.0[axis + 2], size[axis] as f32);
-            let inside = if low == high { (0.0..=side).contains(&low) } else { low < side && high > 0.0 };
+            let low = self.0[axis];
+            let high = self.0[axis + 2];
+            let side = size[axis] as f32;
+            let inside = if low == high {
+                (0.0..=side).contains(&low)
+            } else {
+                low < side && high > 0.0
+            };
             inside.then_some((low.max(0.0), high.min(side)))
         };
-        let ((x1, x2), (y1, y2)) = (clip(0)?, clip(1)?);
+        let (x1, x2) = clip(0)?;
+        let (y1, y2) = clip(1)?;
         Some(Self([x1, y1, x2, y2]))
     }
 
     /// Every pixel of an image that the box touches. A box without area touches those it lies on.
     pub fn pixels(self, size: Size) -> Option<Rect> {
         let outward = |axis: usize| {
-            let (low, high) = (f64::from(self.0[axis]).floor(), f64::from(self.0[axis + 2]).ceil());
+            let low = f64::from(self.0[axis]).floor();
+            let high = f64::from(self.0[axis + 2]).ceil();
             [low, high.max(low + 1.0)].map(|edge| (edge as u32).min(size[axis]))
         };
-        let ([left, right], [top, bottom]) = (outward(0), outward(1));
+        let [left, right] = outward(0);
+        let [top, bottom] = outward(1);
         Rect::between(left, top, right, bottom)
     }
 }

@@ -29,10 +29,20 @@ impl Mask {
     /// The union of polygons, each with three or more finite corners.
     pub fn from_polygons(polygons: Vec<Polygon>) -> Result<Self> {
         if let Some(short) = polygons.iter().find(|polygon| polygon.len() < 3) {
-            return Err(Error::invalid(format_args!("polygon {short:?}"), "it has fewer than three corners"));
+            return Err(Error::invalid(
+                format_args!("polygon {short:?}"),
+                "it has fewer than three corners",
+            ));
         }
-        if let Some(corner) = polygons.iter().flatten().find(|corner| !corner.iter().all(|value| value.is_finite())) {
-            return Err(Error::invalid(format_args!("polygon corner {corner:?}"), "it is not finite"));
+        if let Some(corner) = polygons
+            .iter()
+            .flatten()
+            .find(|corner| !corner.iter().all(|value| value.is_finite()))
+        {
+            return Err(Error::invalid(
+                format_args!("polygon corner {corner:?}"),
+                "it is not finite",
+            ));
         }
         Ok(Self(Shape::Polygons(polygons)))
     }
@@ -41,9 +51,14 @@ impl Mask {
     pub fn from_bitmap(bitmap: &[u8], [width, height]: Size) -> Result<Self> {
         let whole = Rect::whole([width, height]);
         if bitmap.len() as u64 != whole.area() {
-            return Err(Error::invalid("mask", format!("{} bytes are not {width}×{height} pixels", bitmap.len())));
+            return Err(Error::invalid(
+                "mask",
+                format!("{} bytes are not {width}×{height} pixels", bitmap.len()),
+            ));
         }
-        Ok(Self::from_spans(span::select(whole, |x, y| bitmap[y as usize * width as usize + x as usize] != 0)))
+        Ok(Self::from_spans(span::select(whole, |x, y| {
+            bitmap[y as usize * width as usize + x as usize] != 0
+        })))
     }
 
     pub(crate) fn from_spans(spans: Vec<Span>) -> Self {
@@ -87,10 +102,16 @@ impl Mask {
 
     pub(crate) fn spans(&self, size: Size) -> Cow<'_, [Span]> {
         match &self.0 {
-            Shape::Polygons(polygons) => {
-                span::union(polygons.iter().flat_map(|polygon| span::fill(polygon, size)).collect()).into()
+            Shape::Polygons(polygons) => span::union(
+                polygons
+                    .iter()
+                    .flat_map(|polygon| span::fill(polygon, size))
+                    .collect(),
+            )
+            .into(),
+            Shape::Spans(spans) if span::bounds(spans).is_none_or(|rect| rect.fits(size)) => {
+                spans.into()
             }
-            Shape::Spans(spans) if span::bounds(spans).is_none_or(|rect| rect.fits(size)) => spans.into(),
             Shape::Spans(spans) => span::shift(spans, [0, 0], size).into(),
         }
     }
@@ -99,7 +120,10 @@ impl Mask {
     pub(crate) fn mapped(&self, map: Affine, size: Size) -> Self {
         Self(match &self.0 {
             Shape::Polygons(polygons) => Shape::Polygons(
-                polygons.iter().map(|polygon| polygon.iter().map(|&corner| map.point(corner)).collect()).collect(),
+                polygons
+                    .iter()
+                    .map(|polygon| polygon.iter().map(|&corner| map.point(corner)).collect())
+                    .collect(),
             ),
             Shape::Spans(spans) => Shape::Spans(span::mapped(spans, map, size)),
         })

@@ -28,7 +28,9 @@ pub(crate) fn check_size([width, height]: Size) -> Result<(), String> {
     if width == 0 || height == 0 {
         Err(format!("{width}×{height} has no pixels"))
     } else if width.max(height) > MAX_SIDE || u64::from(width) * u64::from(height) > MAX_PIXELS {
-        Err(format!("{width}×{height} is past the limit of {MAX_PIXELS} pixels and {MAX_SIDE} a side"))
+        Err(format!(
+            "{width}×{height} is past the limit of {MAX_PIXELS} pixels and {MAX_SIDE} a side"
+        ))
     } else {
         Ok(())
     }

@@ -19,7 +19,12 @@ pub struct Rect {
 impl Rect {
     /// The rectangle whose top left pixel is `(x, y)`.
     pub const fn new(x: u32, y: u32, width: u32, height: u32) -> Self {
-        Self { x, y, width, height }
+        Self {
+            x,
+            y,
+            width,
+            height,
+        }
     }
 
     /// All of an image.
@@ -54,19 +59,26 @@ impl Rect {
 
     /// The pixels in both, unless there are none.
     pub fn intersection(self, other: Self) -> Option<Self> {
-        let (right, bottom) = (self.right().min(other.right()), self.bottom().min(other.bottom()));
+        let right = self.right().min(other.right());
+        let bottom = self.bottom().min(other.bottom());
         Self::between(self.x.max(other.x), self.y.max(other.y), right, bottom)
     }
 
     /// Whether the rectangle lies wholly inside an image of this size.
     pub const fn fits(self, [width, height]: Size) -> bool {
-        self.x as u64 + self.width as u64 <= width as u64 && self.y as u64 + self.height as u64 <= height as u64
+        self.x as u64 + self.width as u64 <= width as u64
+            && self.y as u64 + self.height as u64 <= height as u64
     }
 }
 
 impl From<[u32; 4]> for Rect {
     fn from([x, y, width, height]: [u32; 4]) -> Self {
-        Self { x, y, width, height }
+        Self {
+            x,
+            y,
+            width,
+            height,
+        }
     }
 }
 

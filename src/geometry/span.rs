@@ -17,7 +17,11 @@ impl Span {
 }
 
 pub(crate) fn of_rect(rect: Rect) -> impl Iterator<Item = Span> {
-    (rect.y..rect.bottom()).map(move |y| Span { y, left: rect.x, right: rect.right() })
+    (rect.y..rect.bottom()).map(move |y| Span {
+        y,
+        left: rect.x,
+        right: rect.right(),
+    })
 }
 
 /// The pixels of `rect` at which `inside(x, y)` holds.
@@ -52,11 +56,20 @@ pub(crate) fn union(mut spans: Vec<Span>) -> Vec<Span> {
 pub(crate) fn subtract(spans: &[Span], mut holes: &[Span]) -> Vec<Span> {
     let mut rest = Vec::with_capacity(spans.len());
     for &(mut span) in spans {
-        let passed = holes.iter().take_while(|hole| (hole.y, hole.right) <= (span.y, span.left)).count();
+        let passed = holes
+            .iter()
+            .take_while(|hole| (hole.y, hole.right) <= (span.y, span.left))
+            .count();
         holes = &holes[passed..];
-        for hole in holes.iter().take_while(|hole| hole.y == span.y && hole.left < span.right) {
+        for hole in holes
+            .iter()
+            .take_while(|hole| hole.y == span.y && hole.left < span.right)
+        {
             if hole.left > span.left {
-                rest.push(Span { right: hole.left, ..span });
+                rest.push(Span {
+                    right: hole.left,
+                    ..span
+                });
             }
             span.left = hole.right;
         }
@@ -71,8 +84,14 @@ pub(crate) fn subtract(spans: &[Span], mut holes: &[Span]) -> Vec<Span> {
 pub(crate) fn shift(spans: &[Span], [dx, dy]: [i64; 2], [width, height]: Size) -> Vec<Span> {
     let column = |x: u32| (i64::from(x) + dx).clamp(0, width.into()) as u32;
     let moved = spans.iter().filter_map(|span| {
-        let y = u32::try_from(i64::from(span.y) + dy).ok().filter(|&y| y < height)?;
-        Some(Span { y, left: column(span.left), right: column(span.right) })
+        let y = u32::try_from(i64::from(span.y) + dy)
+            .ok()
+            .filter(|&y| y < height)?;
+        Some(Span {
+            y,
+            left: column(span.left),
+            right: column(span.right),
+        })
     });
     let mut kept = Vec::with_capacity(spans.len());
     kept.extend(moved.filter(|span| span.left < span.right));
@@ -81,11 +100,19 @@ pub(crate) fn shift(spans: &[Span], [dx, dy]: [i64; 2], [width, height]: Size) -
 
 /// The pixels and their four neighbours, within an image of this size.
 pub(crate) fn grow(spans: &[Span], size: Size) -> Vec<Span> {
-    union([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]].into_iter().flat_map(|step| shift(spans, step, size)).collect())
+    union(
+        [[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]]
+            .into_iter()
+            .flat_map(|step| shift(spans, step, size))
+            .collect(),
+    )
 }
 
 pub(crate) fn area(spans: &[Span]) -> u64 {
-    spans.iter().map(|span| u64::from(span.right - span.left)).sum()
+    spans
+        .iter()
+        .map(|span| u64::from(span.right - span.left))
+        .sum()
 }
 
 pub(crate) fn bounds(spans: &[Span]) -> Option<Rect> {
@@ -98,7 +125,8 @@ pub(crate) fn bounds(spans: &[Span]) -> Option<Rect> {
 pub(crate) fn bitmap(spans: &[Span], rect: Rect) -> Vec<u8> {
     let mut bitmap = vec![0; rect.area() as usize];
     for span in spans {
-        let start = (span.y - rect.y) as usize * rect.width as usize + (span.left - rect.x) as usize;
+        let start =
+            (span.y - rect.y) as usize * rect.width as usize + (span.left - rect.x) as usize;
         bitmap[start..][..(span.right - span.left) as usize].fill(1);
     }
     bitmap
@@ -107,26 +135,36 @@ pub(crate) fn bitmap(spans: &[Span], rect: Rect) -> Vec<u8> {
 /// The same pixels with x and y swapped.
 #[cfg(feature = "dataset")]
 pub(crate) fn transpose(spans: &[Span]) -> Vec<Span> {
-    mapped(spans, Affine([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]]), [u32::MAX; 2])
+    mapped(
+        spans,
+        Affine([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0]]),
+        [u32::MAX; 2],
+    )
 }
 
 /// The first pixel, of `side`, whose centre lies at or after `edge`.
 fn first_centre_from(edge: f64, side: u32) -> u32 {
     // `ceil` is a library call on baseline x86.
     let below = (edge - 0.5) as u32;
-    below.saturating_add(u32::from(f64::from(below) < edge - 0.5)).min(side)
+    below
+        .saturating_add(u32::from(f64::from(below) < edge - 0.5))
+        .min(side)
 }
 
 /// The pixels of an image whose centres lie inside the polygon, by the even-odd rule.
 pub(crate) fn fill(polygon: &[[f32; 2]], [width, height]: Size) -> Vec<Span> {
     let mut crossings = Vec::with_capacity(polygon.len());
-    let corners = polygon.iter().map(|corner| corner.map(f64::from)).map(|[x, y]| (x, y, first_centre_from(y, height)));
+    let corners = polygon
+        .iter()
+        .map(|corner| corner.map(f64::from))
+        .map(|[x, y]| (x, y, first_centre_from(y, height)));
     let mut previous = corners.clone().next_back().unwrap_or_default();
     for corner in corners {
         // Always top to bottom, so that an edge walked both ways cancels exactly.
         let ends = [std::mem::replace(&mut previous, corner), corner];
         let top = usize::from(ends[0].2 > ends[1].2);
-        let ((x1, y1, first), (x2, y2, end)) = (ends[top], ends[1 - top]);
+        let (x1, y1, first) = ends[top];
+        let (x2, y2, end) = ends[1 - top];
         for y in first..end {
             let x = x1 + (f64::from(y) + 0.5 - y1) * (x2 - x1) / (y2 - y1);
             crossings.push(u64::from(y) << 32 | u64::from(first_centre_from(x, width)));
@@ -143,7 +181,10 @@ pub(crate) fn fill(polygon: &[[f32; 2]], [width, height]: Size) -> Vec<Span> {
 
 /// [`fill`] for the polygon under `map`.
 pub(crate) fn fill_mapped(polygon: &[[f32; 2]], map: Affine, size: Size) -> Vec<Span> {
-    fill(&Vec::from_iter(polygon.iter().map(|&corner| map.point(corner))), size)
+    fill(
+        &Vec::from_iter(polygon.iter().map(|&corner| map.point(corner))),
+        size,
+    )
 }
 
 /// The pixels of an image whose centres lie in the spans under `map`.
@@ -156,41 +197,69 @@ pub(crate) fn mapped(spans: &[Span], map: Affine, size: Size) -> Vec<Span> {
         return shift(spans, whole_shift, size);
     }
     let range = |from: u32, to: u32, scale: f64, shift: f64, side: u32| {
-        let [a, b] = [from, to].map(|edge| first_centre_from(f64::from(edge) * scale + shift, side));
+        let [a, b] =
+            [from, to].map(|edge| first_centre_from(f64::from(edge) * scale + shift, side));
         a.min(b)..a.max(b)
     };
     let mut mapped = Vec::with_capacity(spans.len());
     for span in spans {
         let columns = range(span.left, span.right, x_scale, x_shift, size[0]);
-        let rows = range(span.y, span.y + 1, y_scale, y_shift, size[1]).filter(|_| !columns.is_empty());
-        mapped.extend(rows.map(|y| Span { y, left: columns.start, right: columns.end }));
+        let rows =
+            range(span.y, span.y + 1, y_scale, y_shift, size[1]).filter(|_| !columns.is_empty());
+        mapped.extend(rows.map(|y| Span {
+            y,
+            left: columns.start,
+            right: columns.end,
+        }));
     }
     union(mapped)
 }
 
 /// One polygon along the spans' pixel edges. Bridges of no width join its parts and holes.
 pub(crate) fn outline(spans: &[Span]) -> Polygon {
-    let one_lower: Vec<Span> = spans.iter().map(|&span| Span { y: span.y + 1, ..span }).collect();
+    let one_lower: Vec<Span> = spans
+        .iter()
+        .map(|&span| Span {
+            y: span.y + 1,
+            ..span
+        })
+        .collect();
     // Each edge as its start and its end, both `[y, x]`, going clockwise around the pixels.
-    let sides =
-        spans.iter().flat_map(|&Span { y, left, right }| [[[y + 1, left], [y, left]], [[y, right], [y + 1, right]]]);
-    let tops = subtract(spans, &one_lower).into_iter().map(|Span { y, left, right }| [[y, left], [y, right]]);
-    let bottoms = subtract(&one_lower, spans).into_iter().map(|Span { y, left, right }| [[y, right], [y, left]]);
-    let mut edges: Vec<_> = sides.chain(tops).chain(bottoms).map(|[start, end]| (start, Some(end))).collect();
+    let sides = spans.iter().flat_map(|&Span { y, left, right }| {
+        [[[y + 1, left], [y, left]], [[y, right], [y + 1, right]]]
+    });
+    let tops = subtract(spans, &one_lower)
+        .into_iter()
+        .map(|Span { y, left, right }| [[y, left], [y, right]]);
+    let bottoms = subtract(&one_lower, spans)
+        .into_iter()
+        .map(|Span { y, left, right }| [[y, right], [y, left]]);
+    let mut edges: Vec<_> = sides
+        .chain(tops)
+        .chain(bottoms)
+        .map(|[start, end]| (start, Some(end)))
+        .collect();
     edges.sort_unstable();
 
     let mut outline: Vec<[u32; 2]> = Vec::new();
     for first in 0..edges.len() {
-        let (start, Some(_)) = edges[first] else { continue };
-        let (mut at, begun) = (start, outline.len());
+        let (start, Some(_)) = edges[first] else {
+            continue;
+        };
+        let mut at = start;
+        let begun = outline.len();
         loop {
             let from_here = edges.partition_point(|&(start, _)| start < at);
-            let Some(next) =
-                edges[from_here..].iter_mut().take_while(|edge| edge.0 == at).find_map(|edge| edge.1.take())
+            let Some(next) = edges[from_here..]
+                .iter_mut()
+                .take_while(|edge| edge.0 == at)
+                .find_map(|edge| edge.1.take())
             else {
                 break;
             };
-            let straight_on = outline[begun..].last().is_some_and(|last| last[1] == at[1] && at[1] == next[1]);
+            let straight_on = outline[begun..]
+                .last()
+                .is_some_and(|last| last[1] == at[1] && at[1] == next[1]);
             outline.extend((!straight_on).then_some(at));
             at = next;
         }
@@ -198,5 +267,8 @@ pub(crate) fn outline(spans: &[Span]) -> Polygon {
     }
     outline.dedup();
     outline.pop();
-    outline.into_iter().map(|[y, x]| [x as f32, y as f32]).collect()
+    outline
+        .into_iter()
+        .map(|[y, x]| [x as f32, y as f32])
+        .collect()
 }

@@ -22,7 +22,11 @@ pub(super) trait Arithmetic: Sized {
     #[inline(always)]
     fn put_weight(weights: &mut [[u8; super::blend::WIDEST]], index: usize, weight: f32) {
         // An `f32` is not widened, so it has no even and odd halves.
-        let (halves, bytes) = if size_of::<Self>() == 4 { (1, 4) } else { (2, 2 * size_of::<Self>()) };
+        let (halves, bytes) = if size_of::<Self>() == 4 {
+            (1, 4)
+        } else {
+            (2, 2 * size_of::<Self>())
+        };
         weights[index % halves][index / halves * bytes..][..bytes]
             .copy_from_slice(&Self::weight(weight).to_ne_bytes()[..bytes]);
     }
@@ -42,7 +46,8 @@ impl Arithmetic for u8 {
 
     #[inline(always)]
     fn lerp<S: Simd>(simd: S, a: S::u8s, b: S::u8s, weights: Weights<S>) -> S::u8s {
-        let (a, b) = (split_u8::<S>(a), split_u8::<S>(b));
+        let a = split_u8::<S>(a);
+        let b = split_u8::<S>(b);
         let even = a[0] + multiply_q15(simd, b[0] - a[0], weights[0].bitcast());
         let odd = a[1] + multiply_q15(simd, b[1] - a[1], weights[1].bitcast());
         (even | (odd << 8)).to_bytes()
@@ -52,13 +57,27 @@ impl Arithmetic for u8 {
     fn transmit<S: Simd>(simd: S, alpha: f32, white: f32) -> impl Fn(S::u8s, S::u8s) -> S::u8s {
         // Stretch the patch's darkness over 15 bits, then scale it to a loss in 16,384ths.
         let stretch = 32_767 / white as i16;
-        let gain = S::i16s::splat(simd, (alpha * 16_384.0 * 32_768.0 / (white * f32::from(stretch)) + 0.5) as i16);
+        let gain = S::i16s::splat(
+            simd,
+            (alpha * 16_384.0 * 32_768.0 / (white * f32::from(stretch)) + 0.5) as i16,
+        );
         let white = S::u8s::splat(simd, white as u8);
         #[inline(always)]
         move |image, patch| {
-            let (image, dark) = (split_u8::<S>(image), split_u8::<S>(white.saturating_sub(patch)));
-            let even = image[0] - multiply_q15(simd, image[0] + image[0], multiply_q15(simd, dark[0] * stretch, gain));
-            let odd = image[1] - multiply_q15(simd, image[1] + image[1], multiply_q15(simd, dark[1] * stretch, gain));
+            let image = split_u8::<S>(image);
+            let dark = split_u8::<S>(white.saturating_sub(patch));
+            let even = image[0]
+                - multiply_q15(
+                    simd,
+                    image[0] + image[0],
+                    multiply_q15(simd, dark[0] * stretch, gain),
+                );
+            let odd = image[1]
+                - multiply_q15(
+                    simd,
+                    image[1] + image[1],
+                    multiply_q15(simd, dark[1] * stretch, gain),
+                );
             (even | (odd << 8)).to_bytes()
         }
     }
@@ -72,7 +91,8 @@ impl Arithmetic for u16 {
 
     #[inline(always)]
     fn lerp<S: Simd>(_: S, a: S::u8s, b: S::u8s, weights: Weights<S>) -> S::u8s {
-        let (a, b) = (split_u16::<S>(a), split_u16::<S>(b));
+        let a = split_u16::<S>(a);
+        let b = split_u16::<S>(b);
         let even = a[0] + (b[0] - a[0]) * weights[0].bitcast::<S::f32s>();
         let odd = a[1] + (b[1] - a[1]) * weights[1].bitcast::<S::f32s>();
         join_u16::<S>(even, odd)
@@ -80,7 +100,8 @@ impl Arithmetic for u16 {
 
     #[inline(always)]
     fn transmit<S: Simd>(simd: S, alpha: f32, white: f32) -> impl Fn(S::u8s, S::u8s) -> S::u8s {
-        let (gain, white) = (alpha / white, S::u16s::splat(simd, white as u16));
+        let gain = alpha / white;
+        let white = S::u16s::splat(simd, white as u16);
         #[inline(always)]
         move |image, patch| {
             let dark = split_u16::<S>(white.saturating_sub(patch.bitcast::<S::u16s>()).to_bytes());
@@ -100,15 +121,20 @@ impl Arithmetic for f32 {
     #[inline(always)]
     fn lerp<S: Simd>(simd: S, a: S::u8s, b: S::u8s, weights: Weights<S>) -> S::u8s {
         let weight: S::f32s = weights[0].bitcast();
-        (a.bitcast::<S::f32s>() * (S::f32s::splat(simd, 1.0) - weight) + b.bitcast::<S::f32s>() * weight).to_bytes()
+        (a.bitcast::<S::f32s>() * (S::f32s::splat(simd, 1.0) - weight)
+            + b.bitcast::<S::f32s>() * weight)
+            .to_bytes()
     }
 
     #[inline(always)]
     fn transmit<S: Simd>(simd: S, alpha: f32, white: f32) -> impl Fn(S::u8s, S::u8s) -> S::u8s {
-        let [gain, white, zero, one] = [alpha / white, white, 0.0, 1.0].map(|value| S::f32s::splat(simd, value));
+        let [gain, white, zero, one] =
+            [alpha / white, white, 0.0, 1.0].map(|value| S::f32s::splat(simd, value));
         #[inline(always)]
         move |image, patch| {
-            let dark = (white - patch.bitcast::<S::f32s>()).max_precise(zero).min(white);
+            let dark = (white - patch.bitcast::<S::f32s>())
+                .max_precise(zero)
+                .min(white);
             (image.bitcast::<S::f32s>() * (one - dark * gain)).to_bytes()
         }
     }
@@ -127,7 +153,10 @@ const WHOLE: f32 = 12_582_912.0;
 #[inline(always)]
 fn split_u16<S: Simd>(values: S::u8s) -> [S::f32s; 2] {
     let pairs: S::u32s = values.bitcast();
-    [((pairs & 0xffff) | WHOLE.to_bits()).bitcast(), ((pairs >> 16) | WHOLE.to_bits()).bitcast()]
+    [
+        ((pairs & 0xffff) | WHOLE.to_bits()).bitcast(),
+        ((pairs >> 16) | WHOLE.to_bits()).bitcast(),
+    ]
 }
 
 #[inline(always)]
@@ -148,12 +177,22 @@ fn multiply_q15<S: Simd>(simd: S, a: S::i16s, b: S::i16s) -> S::i16s {
                 if let Level::$level(token) = simd.level() {
                     kernel!(
                         #[inline(always)]
-                        fn multiply(token: $level, a: &[i16], b: &[i16]) -> $vector<fearless_simd::$level> {
-                            $instruction($vector::from_slice(token, a).into(), $vector::from_slice(token, b).into())
-                                .simd_into(token)
+                        fn multiply(
+                            token: $level,
+                            a: &[i16],
+                            b: &[i16],
+                        ) -> $vector<fearless_simd::$level> {
+                            $instruction(
+                                $vector::from_slice(token, a).into(),
+                                $vector::from_slice(token, b).into(),
+                            )
+                            .simd_into(token)
                         }
                     );
-                    return S::i16s::from_slice(simd, multiply(token, a.as_slice(), b.as_slice()).as_slice());
+                    return S::i16s::from_slice(
+                        simd,
+                        multiply(token, a.as_slice(), b.as_slice()).as_slice(),
+                    );
                 }
             };
         }
@@ -161,5 +200,7 @@ fn multiply_q15<S: Simd>(simd: S, a: S::i16s, b: S::i16s) -> S::i16s {
         use_instruction!(Avx2, i16x16, _mm256_mulhrs_epi16);
         use_instruction!(Sse4_2, i16x8, _mm_mulhrs_epi16);
     }
-    S::i16s::from_fn(simd, |lane| ((i32::from(a[lane]) * i32::from(b[lane]) + 0x4000) >> 15) as i16)
+    S::i16s::from_fn(simd, |lane| {
+        ((i32::from(a[lane]) * i32::from(b[lane]) + 0x4000) >> 15) as i16
+    })
 }

@@ -54,14 +54,26 @@ impl Mix {
             return;
         }
         match canvas.view().format().depth() {
-            Depth::U8 => dispatch!(super::level(), simd => self.run_as::<_, u8>(simd, canvas, patch, to)),
-            Depth::U16 => dispatch!(super::level(), simd => self.run_as::<_, u16>(simd, canvas, patch, to)),
-            Depth::F32 => dispatch!(super::level(), simd => self.run_as::<_, f32>(simd, canvas, patch, to)),
+            Depth::U8 => {
+                dispatch!(super::level(), simd => self.run_as::<_, u8>(simd, canvas, patch, to))
+            }
+            Depth::U16 => {
+                dispatch!(super::level(), simd => self.run_as::<_, u16>(simd, canvas, patch, to))
+            }
+            Depth::F32 => {
+                dispatch!(super::level(), simd => self.run_as::<_, f32>(simd, canvas, patch, to))
+            }
         }
     }
 
     #[inline(always)]
-    fn run_as<S: Simd, T: Arithmetic>(self, simd: S, canvas: Canvas<'_>, patch: Patch<'_>, to: Rect) {
+    fn run_as<S: Simd, T: Arithmetic>(
+        self,
+        simd: S,
+        canvas: Canvas<'_>,
+        patch: Patch<'_>,
+        to: Rect,
+    ) {
         match self.blend {
             Blend::Alpha => {
                 let weights = T::uniform(simd, self.alpha);
@@ -74,7 +86,13 @@ impl Mix {
                     |image, patch| T::lerp(simd, image, patch, weights),
                 );
             }
-            Blend::Transmit => mix_rect(simd, canvas, patch, to, T::transmit(simd, self.alpha, self.white)),
+            Blend::Transmit => mix_rect(
+                simd,
+                canvas,
+                patch,
+                to,
+                T::transmit(simd, self.alpha, self.white),
+            ),
         }
     }
 }
@@ -90,16 +108,32 @@ fn mix_rect<S: Simd>(
     let format = canvas.view().format();
     let alpha_bytes = S::u8s::from_slice(simd, &alpha_bytes(format)[..S::u8s::LEN]);
     // Where the rectangles overlap, take the rows in the order that reads each before writing it.
-    let upwards = matches!(patch, Patch::Own(from) if from.y < to.y && from.intersection(to).is_some());
-    let unit = if format.has_alpha() { format.bytes() } else { format.depth().bytes() };
-    let patch_stride = if let Patch::Other(view) = patch { view.stride() } else { canvas.view().stride() };
-    let ahead =
-        [canvas.view().stride(), patch_stride].map(|stride| if upwards { -(stride as isize) } else { stride as isize });
+    let upwards =
+        matches!(patch, Patch::Own(from) if from.y < to.y && from.intersection(to).is_some());
+    let unit = if format.has_alpha() {
+        format.bytes()
+    } else {
+        format.depth().bytes()
+    };
+    let patch_stride = if let Patch::Other(view) = patch {
+        view.stride()
+    } else {
+        canvas.view().stride()
+    };
+    let ahead = [canvas.view().stride(), patch_stride].map(|stride| {
+        if upwards {
+            -(stride as isize)
+        } else {
+            stride as isize
+        }
+    });
     let mut saved_row = Vec::new();
     for step in 0..to.height {
         let dy = if upwards { to.height - 1 - step } else { step };
         let (row, patch_row) = match patch {
-            Patch::Own(from) if from.y != to.y => canvas.run_pair([to.x, to.y + dy], [from.x, from.y + dy], to.width),
+            Patch::Own(from) if from.y != to.y => {
+                canvas.run_pair([to.x, to.y + dy], [from.x, from.y + dy], to.width)
+            }
             Patch::Own(from) => {
                 canvas.view().crop(from).row(dy).clone_into(&mut saved_row);
                 (canvas.run_mut(to.x, to.y + dy, to.width), &saved_row[..])
@@ -117,7 +151,10 @@ fn mix_rect<S: Simd>(
                 |image, patch| (image & alpha_bytes) | (formula(image, patch) & !alpha_bytes),
             );
         } else {
-            #[expect(clippy::redundant_closure, reason = "a call through a reference might not be inlined")]
+            #[expect(
+                clippy::redundant_closure,
+                reason = "a call through a reference might not be inlined"
+            )]
             mix_row(
                 simd,
                 row,
@@ -134,8 +171,15 @@ fn mix_rect<S: Simd>(
 /// All ones in the bytes of alpha channels. Such pixels have 2 to 16 bytes, and so tile a vector.
 #[inline(always)]
 fn alpha_bytes(format: PixelFormat) -> [u8; WIDEST] {
-    let (in_pixel, first) = (format.bytes() as u8 - 1, (format.colors() * format.depth().bytes()) as u8);
-    std::array::from_fn(|byte| if byte as u8 & in_pixel >= first { 0xff } else { 0 })
+    let in_pixel = format.bytes() as u8 - 1;
+    let first = (format.colors() * format.depth().bytes()) as u8;
+    std::array::from_fn(|byte| {
+        if byte as u8 & in_pixel >= first {
+            0xff
+        } else {
+            0
+        }
+    })
 }
 
 /// A vector may start at any multiple of `unit` bytes, which is a power of two. The next row and
@@ -157,12 +201,22 @@ fn mix_row<S: Simd>(
     // The middle is aligned, since a store across two cache lines costs double. The ends overlap
     // it, so they are mixed before anything is written.
     let head = formula(vector(simd, row, 0), vector(simd, patch, 0));
-    let tail = formula(vector(simd, &row[last..], 0), vector(simd, &patch[last..], 0));
+    let tail = formula(
+        vector(simd, &row[last..], 0),
+        vector(simd, &patch[last..], 0),
+    );
     let first = (lanes - row.as_ptr().addr() % lanes) & !(unit - 1);
-    for (out, patch) in row[first..].chunks_exact_mut(lanes).zip(patch[first..].chunks_exact(lanes)) {
+    for (out, patch) in row[first..]
+        .chunks_exact_mut(lanes)
+        .zip(patch[first..].chunks_exact(lanes))
+    {
         prefetch(simd, out.as_ptr().wrapping_offset(ahead[0]));
         prefetch(simd, patch.as_ptr().wrapping_offset(ahead[1]));
-        formula(S::u8s::from_slice(simd, out), S::u8s::from_slice(simd, patch)).store_slice(out);
+        formula(
+            S::u8s::from_slice(simd, out),
+            S::u8s::from_slice(simd, patch),
+        )
+        .store_slice(out);
     }
     head.store_slice(&mut row[..lanes]);
     tail.store_slice(&mut row[last..]);
@@ -179,8 +233,17 @@ fn load_short<S: Simd>(simd: S, bytes: &[u8]) -> S::u8s {
 #[inline]
 pub(crate) fn copy(mut canvas: Canvas<'_>, patch: View<'_>, to: Rect) {
     if patch.format().has_alpha() {
-        Mix { blend: Blend::Alpha, alpha: 1.0, white: 1.0 }.over(canvas, patch, to);
+        Mix {
+            blend: Blend::Alpha,
+            alpha: 1.0,
+            white: 1.0,
+        }
+        .over(canvas, patch, to);
     } else {
-        (0..to.height).for_each(|dy| canvas.run_mut(to.x, to.y + dy, to.width).copy_from_slice(patch.row(dy)));
+        (0..to.height).for_each(|dy| {
+            canvas
+                .run_mut(to.x, to.y + dy, to.width)
+                .copy_from_slice(patch.row(dy))
+        });
     }
 }

@@ -24,7 +24,11 @@ impl Tap {
     /// The lowest and highest index that the taps from this one to `last` read. Taps run one way.
     pub fn range_to(&self, last: &Self) -> (u32, u32) {
         let indices = [self.near, self.far, last.near, last.far];
-        indices.into_iter().fold((u32::MAX, 0), |(low, high), index| (low.min(index), high.max(index)))
+        indices
+            .into_iter()
+            .fold((u32::MAX, 0), |(low, high), index| {
+                (low.min(index), high.max(index))
+            })
     }
 }
 
@@ -57,36 +61,65 @@ impl Gather {
         order: RowOrder<'_>,
         lanes: usize,
     ) -> Self {
-        let (size, planes, mixes) = (size_of::<T>(), order.planes(), columns.iter().any(|tap| tap.near != tap.far));
-        let (per_vector, in_plane) = (lanes / size / order.channels.len(), order.channels.len() / planes);
-        let (table_count, reach) = (if mixes { 4 } else { 1 }, (2 * lanes / pixel_bytes) as u32);
+        let size = size_of::<T>();
+        let planes = order.planes();
+        let mixes = columns.iter().any(|tap| tap.near != tap.far);
+        let per_vector = lanes / size / order.channels.len();
+        let in_plane = order.channels.len() / planes;
+        let table_count = if mixes { 4 } else { 1 };
+        let reach = (2 * lanes / pixel_bytes) as u32;
         let mut steps = Vec::with_capacity(columns.len().div_ceil(per_vector));
-        let (mut all_tables, mut rest) = (Vec::with_capacity(steps.capacity() * table_count * lanes), columns);
+        let mut all_tables = Vec::with_capacity(steps.capacity() * table_count * lanes);
+        let mut rest = columns;
         while let [first, ..] = rest {
             // Take as many pixels as fill one vector and lie within two.
-            let in_reach = |tap: &Tap| matches!(first.range_to(tap), (low, high) if high - low < reach);
-            let (taken, after) = rest.split_at(rest[..rest.len().min(per_vector)].partition_point(in_reach));
+            let in_reach =
+                |tap: &Tap| matches!(first.range_to(tap), (low, high) if high - low < reach);
+            let (taken, after) =
+                rest.split_at(rest[..rest.len().min(per_vector)].partition_point(in_reach));
             let (low, _) = first.range_to(&taken[taken.len() - 1]);
 
             let mut tables = [[0; WIDEST]; 4];
             for (position, &channel) in order.channels.iter().enumerate() {
-                let start = if order.planar { position * per_vector } else { position };
+                let start = if order.planar {
+                    position * per_vector
+                } else {
+                    position
+                };
                 for (tap, index) in taken.iter().zip((start..).step_by(in_plane)) {
-                    let source = |x: u32, byte: usize| ((x - low) as usize * pixel_bytes + channel * size + byte) as u8;
-                    (0..size).for_each(|byte| tables[0][index * size + byte] = source(tap.near, byte));
+                    let source = |x: u32, byte: usize| {
+                        ((x - low) as usize * pixel_bytes + channel * size + byte) as u8
+                    };
+                    (0..size)
+                        .for_each(|byte| tables[0][index * size + byte] = source(tap.near, byte));
                     if mixes {
-                        (0..size).for_each(|byte| tables[1][index * size + byte] = source(tap.far, byte));
+                        (0..size).for_each(|byte| {
+                            tables[1][index * size + byte] = source(tap.far, byte)
+                        });
                         T::put_weight(&mut tables[2..], index, tap.weight);
                     }
                 }
             }
-            tables[..table_count].iter().for_each(|table| all_tables.extend_from_slice(&table[..lanes]));
+            tables[..table_count]
+                .iter()
+                .for_each(|table| all_tables.extend_from_slice(&table[..lanes]));
             let to = (columns.len() - rest.len()) * in_plane * size;
-            steps.push(Step { from: (low - left) * pixel_bytes as u32, to: to as u32 });
+            steps.push(Step {
+                from: (low - left) * pixel_bytes as u32,
+                to: to as u32,
+            });
             rest = after;
         }
-        let (section, plane_len) = (per_vector * size, columns.len() * in_plane * size);
-        Self { steps, tables: all_tables, mixes, planes, section, plane_len }
+        let section = per_vector * size;
+        let plane_len = columns.len() * in_plane * size;
+        Self {
+            steps,
+            tables: all_tables,
+            mixes,
+            planes,
+            section,
+            plane_len,
+        }
     }
 
     #[inline(always)]
@@ -107,14 +140,24 @@ impl Gather {
         output: &mut [u8],
     ) {
         // Whole vectors are stored, so the planes lie a vector apart until all are written.
-        let (lanes, stride) = (S::u8s::LEN, self.plane_len + S::u8s::LEN);
+        let lanes = S::u8s::LEN;
+        let stride = self.plane_len + S::u8s::LEN;
         let next_plane = S::u8s::from_fn(simd, |byte| byte as u8) + self.section as u8;
-        for (step, tables) in self.steps.iter().zip(self.tables.chunks_exact(TABLES * lanes)) {
+        for (step, tables) in self
+            .steps
+            .iter()
+            .zip(self.tables.chunks_exact(TABLES * lanes))
+        {
             let window = &input[step.from as usize..][..2 * lanes];
             let mut values = shuffle(simd, window, vector(simd, tables, 0));
             if TABLES > 1 {
                 let far = shuffle(simd, window, vector(simd, tables, 1));
-                values = T::lerp(simd, values, far, [vector(simd, tables, 2), vector(simd, tables, 3)]);
+                values = T::lerp(
+                    simd,
+                    values,
+                    far,
+                    [vector(simd, tables, 2), vector(simd, tables, 3)],
+                );
             }
             for plane in 0..PLANES {
                 values.store_slice(&mut output[plane * stride + step.to as usize..][..lanes]);
@@ -122,7 +165,10 @@ impl Gather {
             }
         }
         (1..PLANES).for_each(|plane| {
-            output.copy_within(plane * stride..plane * stride + self.plane_len, plane * self.plane_len)
+            output.copy_within(
+                plane * stride..plane * stride + self.plane_len,
+                plane * self.plane_len,
+            )
         });
     }
 }

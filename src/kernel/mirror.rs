@@ -8,7 +8,8 @@ use crate::pixels::Scan;
 
 /// Mirrors a scan that has pixels, in x, in y or in both.
 pub(super) fn mirror(scan: &mut Scan, in_x: bool, in_y: bool) {
-    let (pixel, width) = (scan.format().bytes(), scan.size()[0] as usize);
+    let pixel = scan.format().bytes();
+    let width = scan.size()[0] as usize;
     let mut rows = scan.bytes_mut().chunks_exact_mut(width * pixel);
     dispatch!(super::level(), simd => {
         let reverser = Reverser::new(simd, pixel);
@@ -39,7 +40,8 @@ struct Reverser<S: Simd> {
 impl<S: Simd> Reverser<S> {
     #[inline(always)]
     fn new(simd: S, pixel: usize) -> Self {
-        let (step, junk) = (S::u8s::LEN / pixel * pixel, S::u8s::LEN % pixel);
+        let step = S::u8s::LEN / pixel * pixel;
+        let junk = S::u8s::LEN % pixel;
         let reversed = |byte: usize| step - pixel - byte % step / pixel * pixel + byte % pixel;
         let to_left = S::u8s::from_fn(simd, |byte| (reversed(byte) + junk) as u8);
         Self {
@@ -54,18 +56,25 @@ impl<S: Simd> Reverser<S> {
     /// What belongs this far from the left end, and this far from the right.
     #[inline(always)]
     fn swapped(&self, row: &[u8], done: usize) -> (S::u8s, S::u8s) {
-        let (left, right) = (&row[done..], &row[row.len() - done - S::u8s::LEN..]);
-        (vector(self.simd, right, 0).swizzle_dyn(self.to_left), vector(self.simd, left, 0).swizzle_dyn(self.to_right))
+        let left = &row[done..];
+        let right = &row[row.len() - done - S::u8s::LEN..];
+        (
+            vector(self.simd, right, 0).swizzle_dyn(self.to_left),
+            vector(self.simd, left, 0).swizzle_dyn(self.to_right),
+        )
     }
 
     #[inline(always)]
     fn reverse(&self, row: &mut [u8]) {
-        let (lanes, step, len) = (S::u8s::LEN, self.step, row.len());
+        let lanes = S::u8s::LEN;
+        let step = self.step;
+        let len = row.len();
         if len < lanes {
             row.reverse();
             return row.chunks_exact_mut(self.pixel).for_each(<[u8]>::reverse);
         }
-        let (mut done, (mut left, mut right)) = (0, self.swapped(row, 0));
+        let mut done = 0;
+        let (mut left, mut right) = self.swapped(row, 0);
         while 2 * (done + step) < len {
             // The next pair is read first, since this pair's junk lands on it.
             let next = self.swapped(row, done + step);

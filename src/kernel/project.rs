@@ -20,7 +20,10 @@ pub(crate) enum Fusion {
 impl Fusion {
     pub fn power(item_weights: [f32; 3], air: f32) -> Self {
         Self::Power {
-            curves: Box::new([item_weights.map(Curve::new), item_weights.map(|weight| Curve::new(2.0 - weight))]),
+            curves: Box::new([
+                item_weights.map(Curve::new),
+                item_weights.map(|weight| Curve::new(2.0 - weight)),
+            ]),
             air,
         }
     }
@@ -30,7 +33,9 @@ impl Fusion {
         match self {
             Self::Multiply => bag * item,
             Self::Power { curves, air } => {
-                Curve::apply(simd, &curves[0], item) * Curve::apply(simd, &curves[1], bag * air.recip()) * *air
+                Curve::apply(simd, &curves[0], item)
+                    * Curve::apply(simd, &curves[1], bag * air.recip())
+                    * *air
             }
         }
     }
@@ -46,7 +51,9 @@ impl Curve {
 
     fn new(exponent: f32) -> Self {
         static LOGS: LazyLock<[f32; Curve::PIECES + 1]> = LazyLock::new(|| {
-            std::array::from_fn(|knot| 2.0 * libm::log2f((knot as f32 / Curve::PIECES as f32).max(1e-30)))
+            std::array::from_fn(|knot| {
+                2.0 * libm::log2f((knot as f32 / Curve::PIECES as f32).max(1e-30))
+            })
         });
         Self(LOGS.map(|log| libm::exp2f(log * exponent)))
     }
@@ -55,7 +62,9 @@ impl Curve {
     fn apply<S: Simd>(simd: S, curves: &[Self; 3], x: f32x4<S>) -> f32x4<S> {
         let scaled = x.max_precise(0.0).sqrt() * Self::PIECES as f32;
         let pieces: i32x4<S> = scaled.min((Self::PIECES - 1) as f32).to_int();
-        let knot = |channel: usize, offset: usize| curves[channel].0[pieces[channel] as usize % Self::PIECES + offset];
+        let knot = |channel: usize, offset: usize| {
+            curves[channel].0[pieces[channel] as usize % Self::PIECES + offset]
+        };
         let from = f32x4::simd_from(simd, [knot(0, 0), knot(1, 0), knot(2, 0), 0.0]);
         let to = f32x4::simd_from(simd, [knot(0, 1), knot(1, 1), knot(2, 1), 0.0]);
         from + (to - from) * (scaled - pieces.to_float::<f32x4<S>>())
@@ -72,10 +81,18 @@ pub(crate) fn project(
     to_item: Affine,
     fusion: &Fusion,
 ) {
-    let job = Projection { region, item, item_size, to_item, fusion };
+    let job = Projection {
+        region,
+        item,
+        item_size,
+        to_item,
+        fusion,
+    };
     // Naming the common pixel type lets the compiler drop the per-pixel choice of type.
     match canvas.view().format() {
-        PixelFormat::RGB8 => dispatch!(super::level(), simd => job.run(simd, canvas, PixelFormat::RGB8)),
+        PixelFormat::RGB8 => {
+            dispatch!(super::level(), simd => job.run(simd, canvas, PixelFormat::RGB8))
+        }
         format => dispatch!(super::level(), simd => job.run(simd, canvas, format)),
     }
 }
@@ -91,19 +108,31 @@ struct Projection<'a> {
 impl Projection<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, mut canvas: Canvas<'_>, format: PixelFormat) {
-        let Self { region, item, item_size, to_item, fusion } = *self;
-        let (width, last) = (item_size[0] as usize, item_size.map(|side| u64::from(side - 1)));
+        let Self {
+            region,
+            item,
+            item_size,
+            to_item,
+            fusion,
+        } = *self;
+        let width = item_size[0] as usize;
+        let last = item_size.map(|side| u64::from(side - 1));
         // Positions step in fixed point, as converting floats to integers is slow.
         let fixed = |value: f64| (value * f64::from(1 << 24)) as i64;
         let fraction = |value: i64| (value & 0xff_ffff) as i32 as f32 / (1 << 24) as f32;
         let step = to_item.0.map(|row| fixed(row[0]));
         for span in region {
-            let mut next =
-                to_item.point([span.left as f32 + 0.5, span.y as f32 + 0.5]).map(|at| fixed(f64::from(at) - 0.5));
-            for pixel in canvas.run_mut(span.left, span.y, span.right - span.left).chunks_exact_mut(format.bytes()) {
+            let mut next = to_item
+                .point([span.left as f32 + 0.5, span.y as f32 + 0.5])
+                .map(|at| fixed(f64::from(at) - 0.5));
+            for pixel in canvas
+                .run_mut(span.left, span.y, span.right - span.left)
+                .chunks_exact_mut(format.bytes())
+            {
                 let [u, v] = next;
                 next = [u.wrapping_add(step[0]), v.wrapping_add(step[1])];
-                let (column, row) = ((u >> 24) as u64, (v >> 24) as u64);
+                let column = (u >> 24) as u64;
+                let row = (v >> 24) as u64;
                 if column >= last[0] || row >= last[1] {
                     continue;
                 }
@@ -112,7 +141,8 @@ impl Projection<'_> {
                     #[inline(always)]
                     |corner| f32x4::simd_from(simd, corner),
                 );
-                let (top, bottom) = (a + (b - a) * fraction(u), c + (d - c) * fraction(u));
+                let top = a + (b - a) * fraction(u);
+                let bottom = c + (d - c) * fraction(u);
                 let item = top + (bottom - top) * fraction(v);
                 if item[3] == 0.0 {
                     continue;

@@ -22,7 +22,10 @@ pub(crate) struct RowOrder<'a> {
 
 impl RowOrder<'_> {
     pub fn unchanged(channels: usize) -> RowOrder<'static> {
-        RowOrder { channels: &[0, 1, 2, 3][..channels], planar: false }
+        RowOrder {
+            channels: &[0, 1, 2, 3][..channels],
+            planar: false,
+        }
     }
 
     pub fn planes(self) -> usize {
@@ -34,7 +37,14 @@ impl RowOrder<'_> {
         let value = |&channel: &usize| &pixel[channel * depth.bytes()..][..depth.bytes()];
         self.channels
             .chunks(self.channels.len() / self.planes())
-            .map(|plane| plane.iter().map(value).collect::<Vec<_>>().concat().repeat(width as usize))
+            .map(|plane| {
+                plane
+                    .iter()
+                    .map(value)
+                    .collect::<Vec<_>>()
+                    .concat()
+                    .repeat(width as usize)
+            })
             .collect::<Vec<_>>()
             .concat()
     }
@@ -58,7 +68,15 @@ pub(crate) struct Remap {
 impl Remap {
     pub fn identity(size: Size) -> Self {
         Self {
-            axes: size.map(|side| (0..side).map(|near| Tap { near, far: near, weight: 0.0 }).collect()),
+            axes: size.map(|side| {
+                (0..side)
+                    .map(|near| Tap {
+                        near,
+                        far: near,
+                        weight: 0.0,
+                    })
+                    .collect()
+            }),
             resized: false,
         }
     }
@@ -77,7 +95,11 @@ impl Remap {
     }
 
     pub fn crop(&mut self, rect: Rect) {
-        for (taps, (start, end)) in self.axes.iter_mut().zip([(rect.x, rect.right()), (rect.y, rect.bottom())]) {
+        for (taps, (start, end)) in self
+            .axes
+            .iter_mut()
+            .zip([(rect.x, rect.right()), (rect.y, rect.bottom())])
+        {
             taps.truncate(end as usize);
             taps.drain(..start as usize);
         }
@@ -86,7 +108,8 @@ impl Remap {
     /// Bilinear between pixel centres and without antialiasing, as OpenCV's `INTER_LINEAR`.
     pub fn resize(&mut self, size: Size) {
         for (taps, side) in self.axes.iter_mut().zip(size) {
-            let (ratio, last) = (taps.len() as f64 / f64::from(side), (taps.len() - 1) as f64);
+            let ratio = taps.len() as f64 / f64::from(side);
+            let last = (taps.len() - 1) as f64;
             let tap = |index: u32| {
                 let at = ((f64::from(index) + 0.5) * ratio - 0.5).clamp(0.0, last);
                 let weight = at - f64::from(at as u32);
@@ -103,13 +126,21 @@ impl Remap {
 
     /// Computes the output.
     pub fn rows(&self, input: View<'_>, order: RowOrder<'_>, sink: Sink<'_>) {
-        let [Some(first), Some(last)] = [self.axes[0].first(), self.axes[0].last()] else { return };
+        let [Some(first), Some(last)] = [self.axes[0].first(), self.axes[0].last()] else {
+            return;
+        };
         let (left, right) = first.range_to(last);
         let input = input.crop(Rect::new(left, 0, right + 1 - left, input.size()[1]));
         match input.format().depth() {
-            Depth::U8 => dispatch!(super::level(), simd => self.rows_as::<_, u8>(simd, input, left, order, sink)),
-            Depth::U16 => dispatch!(super::level(), simd => self.rows_as::<_, u16>(simd, input, left, order, sink)),
-            Depth::F32 => dispatch!(super::level(), simd => self.rows_as::<_, f32>(simd, input, left, order, sink)),
+            Depth::U8 => {
+                dispatch!(super::level(), simd => self.rows_as::<_, u8>(simd, input, left, order, sink))
+            }
+            Depth::U16 => {
+                dispatch!(super::level(), simd => self.rows_as::<_, u16>(simd, input, left, order, sink))
+            }
+            Depth::F32 => {
+                dispatch!(super::level(), simd => self.rows_as::<_, f32>(simd, input, left, order, sink))
+            }
         }
     }
 
@@ -123,21 +154,45 @@ impl Remap {
         order: RowOrder<'_>,
         mut sink: Sink<'_>,
     ) {
-        let (lanes, format, columns) = (S::u8s::LEN, input.format(), &self.axes[0]);
-        let in_order = order.planes() == 1 && order.channels == RowOrder::unchanged(format.channels()).channels;
-        let unchanged = in_order && columns.iter().zip(left..).all(|(tap, x)| tap.near == x && tap.far == x);
-        let gather = if unchanged { None } else { Some(Gather::new::<T>(columns, left, format.bytes(), order, lanes)) };
-        let (in_len, out_len) =
-            (input.size()[0] as usize * format.bytes(), columns.len() * order.channels.len() * size_of::<T>());
-        let (mut mixed, mut gathered) = (vec![0; in_len + SLACK], vec![0; out_len + SLACK]);
-        let (mut spare_near, mut spare_far) = (Vec::new(), Vec::new());
+        let lanes = S::u8s::LEN;
+        let format = input.format();
+        let columns = &self.axes[0];
+        let in_order = order.planes() == 1
+            && order.channels == RowOrder::unchanged(format.channels()).channels;
+        let unchanged = in_order
+            && columns
+                .iter()
+                .zip(left..)
+                .all(|(tap, x)| tap.near == x && tap.far == x);
+        let gather = if unchanged {
+            None
+        } else {
+            Some(Gather::new::<T>(
+                columns,
+                left,
+                format.bytes(),
+                order,
+                lanes,
+            ))
+        };
+        let in_len = input.size()[0] as usize * format.bytes();
+        let out_len = columns.len() * order.channels.len() * size_of::<T>();
+        let mut mixed = vec![0; in_len + SLACK];
+        let mut gathered = vec![0; out_len + SLACK];
+        let mut spare_near = Vec::new();
+        let mut spare_far = Vec::new();
         for (y, tap) in self.axes[1].iter().enumerate() {
             let mut row = with_slack(input, tap.near, &mut spare_near);
             if tap.far != tap.near {
-                let (far, weights) = (with_slack(input, tap.far, &mut spare_far), T::uniform(simd, tap.weight));
+                let far = with_slack(input, tap.far, &mut spare_far);
+                let weights = T::uniform(simd, tap.weight);
                 let outputs = mixed[..in_len.next_multiple_of(lanes)].chunks_exact_mut(lanes);
-                for ((out, near), far) in outputs.zip(row.chunks_exact(lanes)).zip(far.chunks_exact(lanes)) {
-                    T::lerp(simd, vector(simd, near, 0), vector(simd, far, 0), weights).store_slice(out);
+                for ((out, near), far) in outputs
+                    .zip(row.chunks_exact(lanes))
+                    .zip(far.chunks_exact(lanes))
+                {
+                    T::lerp(simd, vector(simd, near, 0), vector(simd, far, 0), weights)
+                        .store_slice(out);
                 }
                 row = &mixed;
             }
@@ -153,7 +208,9 @@ impl Remap {
             }
             match &mut sink {
                 Sink::Rows(take) => take(y as u32, &row[..out_len]),
-                Sink::Memory { bytes, stride } => bytes[y * *stride..][..out_len].copy_from_slice(&row[..out_len]),
+                Sink::Memory { bytes, stride } => {
+                    bytes[y * *stride..][..out_len].copy_from_slice(&row[..out_len])
+                }
             }
         }
     }
@@ -161,7 +218,11 @@ impl Remap {
     /// If the remap only mirrors, does that where the pixels lie.
     pub fn try_in_place(&self, scan: &mut Scan) -> bool {
         let [width, height] = scan.size();
-        if self.resized || self.size() != [width, height] || scan.is_shared() || scan.bytes().is_empty() {
+        if self.resized
+            || self.size() != [width, height]
+            || scan.is_shared()
+            || scan.bytes().is_empty()
+        {
             return false;
         }
         mirror(scan, self.axes[0][0].near != 0, self.axes[1][0].near != 0);

@@ -75,12 +75,17 @@ impl Turn<'_> {
         let widen = u8x64::from_fn(simd, |byte| (byte / 4 * PIXEL + byte % 4) as u8);
         let narrow = u8x64::from_fn(simd, |byte| ((byte / PIXEL * 4 + byte % PIXEL) % 64) as u8);
         // The last tile of a side overlaps the one before it.
-        let starts = |side: usize| (0..side).step_by(TILE).map(move |start| start.min(side - TILE));
+        let starts = |side: usize| {
+            (0..side)
+                .step_by(TILE)
+                .map(move |start| start.min(side - TILE))
+        };
         for left in starts(self.width) {
             for column in starts(self.height) {
                 let mut tile = [u32x16::splat(simd, 0); TILE];
                 for (offset, vector) in tile.iter_mut().enumerate() {
-                    let pixels = &self.input[(self.rows(column + offset, left).0 * self.width + left) * PIXEL..];
+                    let pixels = &self.input
+                        [(self.rows(column + offset, left).0 * self.width + left) * PIXEL..];
                     prefetch(simd, pixels.as_ptr().wrapping_add(64));
                     *vector = load(simd, pixels).swizzle_dyn(widen).bitcast();
                 }
@@ -93,8 +98,9 @@ impl Turn<'_> {
                 for (offset, vector) in tile.iter().enumerate() {
                     let start = (self.rows(column, left + offset).1 * self.height + column) * PIXEL;
                     prefetch(simd, self.output.as_ptr().wrapping_add(start + 128));
-                    self.output[start..][..TILE * PIXEL]
-                        .copy_from_slice(&vector.to_bytes().swizzle_dyn(narrow).as_slice()[..TILE * PIXEL]);
+                    self.output[start..][..TILE * PIXEL].copy_from_slice(
+                        &vector.to_bytes().swizzle_dyn(narrow).as_slice()[..TILE * PIXEL],
+                    );
                 }
             }
         }

@@ -86,7 +86,9 @@ impl<T: PartialEq> PartialEq for Pixels<T> {
 
 impl<T> std::fmt::Debug for Pixels<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Pixels").field("len", &self.len).finish_non_exhaustive()
+        f.debug_struct("Pixels")
+            .field("len", &self.len)
+            .finish_non_exhaustive()
     }
 }
 
@@ -109,7 +111,10 @@ pub(super) struct Pool<T> {
 
 impl<T> Pool<T> {
     pub fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { free: Mutex::default(), limit })
+        Arc::new(Self {
+            free: Mutex::default(),
+            limit,
+        })
     }
 
     fn free(&self) -> MutexGuard<'_, Vec<Vec<T>>> {
@@ -122,12 +127,18 @@ impl<T> Pool<T> {
         T: Element,
     {
         let reused = self.free().pop().filter(|values| values.len() >= len);
-        Pixels { values: reused.unwrap_or_else(|| vec![T::default(); len]), len, home: Arc::downgrade(self) }
+        Pixels {
+            values: reused.unwrap_or_else(|| vec![T::default(); len]),
+            len,
+            home: Arc::downgrade(self),
+        }
     }
 }
 
 impl<T> std::fmt::Debug for Pool<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Pool").field("limit", &self.limit).finish_non_exhaustive()
+        f.debug_struct("Pool")
+            .field("limit", &self.limit)
+            .finish_non_exhaustive()
     }
 }

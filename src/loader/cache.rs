@@ -20,7 +20,11 @@ impl<S: Source> Cached<S> {
     /// An empty cache in front of `source`.
     pub fn new(source: S, bytes: usize) -> Self {
         let slots = if bytes == 0 { 0 } else { source.len() };
-        Self { source, kept: std::iter::repeat_with(OnceLock::new).take(slots).collect(), bytes_left: bytes.into() }
+        Self {
+            source,
+            kept: std::iter::repeat_with(OnceLock::new).take(slots).collect(),
+            bytes_left: bytes.into(),
+        }
     }
 }
 
@@ -30,13 +34,21 @@ impl<S: Source> Source for Cached<S> {
     }
 
     fn load(&self, index: usize) -> Result<Sample> {
-        let Some(slot) = self.kept.get(index) else { return self.source.load(index) };
+        let Some(slot) = self.kept.get(index) else {
+            return self.source.load(index);
+        };
         if let Some(sample) = slot.get() {
             return Ok(Sample::clone(sample));
         }
         let mut sample = self.source.load(index)?;
         let bytes = sample.image.bytes().len();
-        if self.bytes_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(bytes)).is_ok() {
+        if self
+            .bytes_left
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| {
+                left.checked_sub(bytes)
+            })
+            .is_ok()
+        {
             sample.image.shrink_to_fit();
             if slot.set(Box::new(sample.clone())).is_err() {
                 self.bytes_left.fetch_add(bytes, Ordering::Relaxed);

@@ -34,14 +34,29 @@ impl<T: Element> Epoch<T> {
         order: Arc<[usize]>,
         batches: Range<usize>,
     ) -> Result<Self> {
-        let shift =
-            Arc::new(Shift { epoch, threads: crate::threads::pool(worker.options.threads)?, stopped: false.into() });
-        let mut this = Self { batches: batches.clone(), lanes: Vec::new(), next_lane: 0, threads: Vec::new(), shift };
+        let shift = Arc::new(Shift {
+            epoch,
+            threads: crate::threads::pool(worker.options.threads)?,
+            stopped: false.into(),
+        });
+        let mut this = Self {
+            batches: batches.clone(),
+            lanes: Vec::new(),
+            next_lane: 0,
+            threads: Vec::new(),
+            shift,
+        };
         for first in batches.take(worker.options.prefetch) {
-            let (worker, shift, order) = (Arc::clone(worker), Arc::clone(&this.shift), Arc::clone(&order));
+            let worker = Arc::clone(worker);
+            let shift = Arc::clone(&this.shift);
+            let order = Arc::clone(&order);
             let (sender, receiver) = sync_channel(0);
             let lane = move || {
-                for indices in order.chunks(worker.options.batch_size).skip(first).step_by(worker.options.prefetch) {
+                for indices in order
+                    .chunks(worker.options.batch_size)
+                    .skip(first)
+                    .step_by(worker.options.prefetch)
+                {
                     if sender.send(worker.batch(&shift, indices)).is_err() {
                         break;
                     }
@@ -66,9 +81,10 @@ impl<T: Element> Epoch<T> {
         let batch = match self.lanes[self.next_lane].recv_timeout(timeout) {
             Ok(batch) => batch,
             Err(RecvTimeoutError::Timeout) => return Poll::Pending,
-            Err(RecvTimeoutError::Disconnected) => {
-                Err(Error::invalid(format_args!("batch {}", self.batches.start), "its thread panicked"))
-            }
+            Err(RecvTimeoutError::Disconnected) => Err(Error::invalid(
+                format_args!("batch {}", self.batches.start),
+                "its thread panicked",
+            )),
         };
         self.batches.next();
         self.next_lane = (self.next_lane + 1) % self.lanes.len();
@@ -99,7 +115,9 @@ impl<T> Drop for Epoch<T> {
         self.shift.stopped.store(true, Ordering::Relaxed);
         self.lanes.clear();
         // A lane's panic has reached the caller as an error already, or concerns no wanted batch.
-        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+        self.threads
+            .drain(..)
+            .for_each(|thread| drop(thread.join()));
     }
 }
 

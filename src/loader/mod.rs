@@ -55,7 +55,10 @@ impl<T: Element> Loader<T> {
 
     /// The number of batches in this rank's epoch.
     pub fn batch_count(&self) -> usize {
-        self.0.options.samples(self.0.bank.source().len()).div_ceil(self.0.options.batch_size)
+        self.0
+            .options
+            .samples(self.0.bank.source().len())
+            .div_ceil(self.0.options.batch_size)
     }
 
     /// The source, as [`Plan::apply_sample`](crate::Plan::apply_sample) takes it to replay an item.
@@ -71,7 +74,10 @@ impl<T: Element> Loader<T> {
     /// Starts an epoch at a given batch, without making the earlier ones.
     pub fn resume(&self, epoch: u64, batch: usize) -> Result<Epoch<T>> {
         if batch > self.batch_count() {
-            return Err(Error::invalid("batch", format!("{batch} is past the epoch's {} batches", self.batch_count())));
+            return Err(Error::invalid(
+                "batch",
+                format!("{batch} is past the epoch's {} batches", self.batch_count()),
+            ));
         }
         let order = self.0.options.order(epoch, self.0.bank.source().len());
         Epoch::start(&self.0, epoch, order.into(), batch..self.batch_count())

@@ -89,12 +89,36 @@ impl Default for LoaderOptions {
 impl LoaderOptions {
     pub(super) fn check(&self, len: usize) -> Result<()> {
         let require = |holds: bool, name: &str, value: &dyn std::fmt::Debug, rule: &str| {
-            if holds { Ok(()) } else { Err(Error::invalid(name, format!("{value:?} {rule}"))) }
+            if holds {
+                Ok(())
+            } else {
+                Err(Error::invalid(name, format!("{value:?} {rule}")))
+            }
         };
-        require(self.batch_size > 0, "batch_size", &self.batch_size, "is not positive")?;
-        require(self.size_multiple > 0, "size_multiple", &self.size_multiple, "is not positive")?;
-        require([1, 3].contains(&self.channels), "channels", &self.channels, "is not 1 or 3")?;
-        require(self.mean.iter().all(|mean| mean.is_finite()), "mean", &self.mean, "is not finite")?;
+        require(
+            self.batch_size > 0,
+            "batch_size",
+            &self.batch_size,
+            "is not positive",
+        )?;
+        require(
+            self.size_multiple > 0,
+            "size_multiple",
+            &self.size_multiple,
+            "is not positive",
+        )?;
+        require(
+            [1, 3].contains(&self.channels),
+            "channels",
+            &self.channels,
+            "is not 1 or 3",
+        )?;
+        require(
+            self.mean.iter().all(|mean| mean.is_finite()),
+            "mean",
+            &self.mean,
+            "is not finite",
+        )?;
         require(
             self.std.iter().all(|std| std.is_normal() && *std > 0.0),
             "std",
@@ -118,20 +142,32 @@ impl LoaderOptions {
             "on each of {} ranks is more than the {len} samples, so drop_last leaves no batch",
             self.world_size
         );
-        require(self.evaluation || self.samples(len) > 0, "batch_size", &self.batch_size, &shortfall)?;
+        require(
+            self.evaluation || self.samples(len) > 0,
+            "batch_size",
+            &self.batch_size,
+            &shortfall,
+        )?;
         crate::threads::count(self.threads)?;
-        self.size.map_or(Ok(()), |size| self.values(self.batch_size.min(len), size).map(drop))
+        self.size.map_or(Ok(()), |size| {
+            self.values(self.batch_size.min(len), size).map(drop)
+        })
     }
 
     /// The number of values in a batch, unless that is past the limit.
     pub(super) fn values(&self, images: usize, size @ [width, height]: Size) -> Result<usize> {
         check_size(size).map_err(|cause| Error::invalid("size", cause))?;
-        let values = (u64::from(width) * u64::from(height) * self.channels as u64).saturating_mul(images as u64);
-        let allowed = usize::try_from(values).ok().filter(|_| values <= MAX_VALUES);
+        let values = (u64::from(width) * u64::from(height) * self.channels as u64)
+            .saturating_mul(images as u64);
+        let allowed = usize::try_from(values)
+            .ok()
+            .filter(|_| values <= MAX_VALUES);
         allowed.ok_or_else(|| {
             Error::invalid(
                 "batch_size",
-                format!("{images} images of {width}×{height} are past the limit of {MAX_VALUES} values"),
+                format!(
+                    "{images} images of {width}×{height} are past the limit of {MAX_VALUES} values"
+                ),
             )
         })
     }
@@ -149,7 +185,13 @@ impl LoaderOptions {
 
     /// This rank's samples: every `world_size`th of one order that all ranks share.
     pub(super) fn order(&self, epoch: u64, len: usize) -> Vec<usize> {
-        let all = if self.shuffle && !self.evaluation { self.seed.order(epoch, len) } else { (0..len).collect() };
-        (0..self.samples(len)).map(|step| all[(step * self.world_size + self.rank) % len]).collect()
+        let all = if self.shuffle && !self.evaluation {
+            self.seed.order(epoch, len)
+        } else {
+            (0..len).collect()
+        };
+        (0..self.samples(len))
+            .map(|step| all[(step * self.world_size + self.rank) % len])
+            .collect()
     }
 }

@@ -30,7 +30,12 @@ pub(super) struct Shift {
 impl<T: Element> Worker<T> {
     pub fn new(bank: Bank, pipeline: Pipeline, options: LoaderOptions) -> Self {
         // The caller usually holds one batch while it takes the next.
-        Self { bank, pipeline, buffers: Pool::new(options.prefetch + 2), options }
+        Self {
+            bank,
+            pipeline,
+            buffers: Pool::new(options.prefetch + 2),
+            options,
+        }
     }
 
     pub fn batch(&self, shift: &Shift, indices: &[usize]) -> Result<Batch<T>> {
@@ -38,30 +43,61 @@ impl<T: Element> Worker<T> {
         let (size, mut scenes) = match self.options.size {
             Some(size) => (size, Vec::new()),
             None => {
-                let scenes =
-                    self.for_each(shift, indices, indices.iter().map(|&index| move || self.scene(shift.epoch, index)))?;
-                let largest = |axis: usize| scenes.iter().map(|scene| scene.size()[axis]).max().unwrap_or(0);
+                let scenes = self.for_each(
+                    shift,
+                    indices,
+                    indices
+                        .iter()
+                        .map(|&index| move || self.scene(shift.epoch, index)),
+                )?;
+                let largest = |axis: usize| {
+                    scenes
+                        .iter()
+                        .map(|scene| scene.size()[axis])
+                        .max()
+                        .unwrap_or(0)
+                };
                 (
                     [0, 1].map(|axis| {
-                        largest(axis).checked_next_multiple_of(self.options.size_multiple).unwrap_or(u32::MAX)
+                        largest(axis)
+                            .checked_next_multiple_of(self.options.size_multiple)
+                            .unwrap_or(u32::MAX)
                     }),
                     scenes,
                 )
             }
         };
         let mut pixels = self.buffers.take(self.options.values(indices.len(), size)?);
-        let (slot_len, mut scenes) = (pixels.len() / indices.len(), scenes.drain(..));
-        let jobs = indices.iter().zip(pixels.chunks_exact_mut(slot_len)).map(|(&index, slot)| {
-            let scene = scenes.next();
-            move || self.finish(scene.map_or_else(|| self.scene(shift.epoch, index), Ok)?, index, size, slot)
-        });
+        let slot_len = pixels.len() / indices.len();
+        let mut scenes = scenes.drain(..);
+        let jobs = indices
+            .iter()
+            .zip(pixels.chunks_exact_mut(slot_len))
+            .map(|(&index, slot)| {
+                let scene = scenes.next();
+                move || {
+                    self.finish(
+                        scene.map_or_else(|| self.scene(shift.epoch, index), Ok)?,
+                        index,
+                        size,
+                        slot,
+                    )
+                }
+            });
         let items = self.for_each(shift, indices, jobs)?;
-        let (count, channels, [width, height]) = (items.len(), self.options.channels, size.map(|side| side as usize));
+        let count = items.len();
+        let channels = self.options.channels;
+        let [width, height] = size.map(|side| side as usize);
         let shape = match self.options.layout {
             Layout::Nchw => [count, channels, height, width],
             Layout::Nhwc => [count, height, width, channels],
         };
-        Ok(Batch { pixels, shape, size, items })
+        Ok(Batch {
+            pixels,
+            shape,
+            size,
+            items,
+        })
     }
 
     /// Runs one job for each sample on the pool. The error is that of the first sample to have one.
@@ -71,8 +107,10 @@ impl<T: Element> Worker<T> {
         indices: &[usize],
         jobs: impl Iterator<Item = impl FnOnce() -> Result<R> + Send>,
     ) -> Result<Vec<R>> {
-        let mut outcomes: Vec<Result<R, String>> =
-            indices.iter().map(|_| Err("the epoch was dropped".into())).collect();
+        let mut outcomes: Vec<Result<R, String>> = indices
+            .iter()
+            .map(|_| Err("the epoch was dropped".into()))
+            .collect();
         shift.threads.in_place_scope_fifo(|scope| {
             for (outcome, job) in outcomes.iter_mut().zip(jobs) {
                 scope.spawn_fifo(|_| {
@@ -88,33 +126,61 @@ impl<T: Element> Worker<T> {
         let named = outcomes.into_iter().zip(indices);
         named
             .map(|(outcome, &index)| {
-                outcome.map_err(|cause| Error::Sample { key: self.bank.source().key(index), cause })
+                outcome.map_err(|cause| Error::Sample {
+                    key: self.bank.source().key(index),
+                    cause,
+                })
             })
             .collect()
     }
 
     fn scene(&self, epoch: u64, index: usize) -> Result<Scene<'_>> {
         let mut scene = Scene::owning(self.bank.source().load(index)?, Some(&self.bank));
-        transform::run(&self.pipeline, &mut scene, &mut self.options.seed.rng(epoch, index as u64))?;
+        transform::run(
+            &self.pipeline,
+            &mut scene,
+            &mut self.options.seed.rng(epoch, index as u64),
+        )?;
         Ok(scene)
     }
 
-    fn finish(&self, mut scene: Scene<'_>, index: usize, frame: Size, slot: &mut [T]) -> Result<Item> {
+    fn finish(
+        &self,
+        mut scene: Scene<'_>,
+        index: usize,
+        frame: Size,
+        slot: &mut [T],
+    ) -> Result<Item> {
         let factor = fit_factor(scene.size(), frame);
         if factor < 1.0 {
-            scene.paint(Op::Resize { size: scaled(scene.size(), factor) })?;
+            scene.paint(Op::Resize {
+                size: scaled(scene.size(), factor),
+            })?;
         }
-        let (size, white) = (scene.size(), scene.white());
+        let size = scene.size();
+        let white = scene.white();
         if size != frame {
-            scene.paint(Op::Pad { size: frame, at: [0, 0], fill: self.options.fill })?;
+            scene.paint(Op::Pad {
+                size: frame,
+                at: [0, 0],
+                fill: self.options.fill,
+            })?;
         }
         let (figure, objects, plan) = scene.into_parts()?;
         slot::write(figure, white, &self.options, slot)?;
-        Ok(Item { index, size, objects, plan })
+        Ok(Item {
+            index,
+            size,
+            objects,
+            plan,
+        })
     }
 }
 
 fn describe(panic: &(dyn std::any::Any + Send)) -> String {
-    let message = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+    let message = panic
+        .downcast_ref::<&str>()
+        .copied()
+        .or(panic.downcast_ref::<String>().map(String::as_str));
     format!("panicked: {}", message.unwrap_or("no message"))
 }

@@ -90,10 +90,15 @@ impl Recycled {
     pub fn take(depth: Depth, bytes: usize) -> Self {
         let len = bytes / depth.bytes();
         // A spare of more than twice the size would waste memory in a scan that is kept.
-        let suits = |spare: &Buffer| spare.depth() == depth && (bytes..=2 * bytes).contains(&spare.capacity_in_bytes());
+        let suits = |spare: &Buffer| {
+            spare.depth() == depth && (bytes..=2 * bytes).contains(&spare.capacity_in_bytes())
+        };
         let spare = SPARES.try_with(|spares| {
             let mut spares = spares.borrow_mut();
-            spares.iter().rposition(suits).map(|index| spares.remove(index))
+            spares
+                .iter()
+                .rposition(suits)
+                .map(|index| spares.remove(index))
         });
         Self(match (spare.ok().flatten(), depth) {
             (Some(mut spare), _) => {

@@ -81,13 +81,24 @@ pub struct PixelFormat {
 
 impl PixelFormat {
     /// Three bytes a pixel.
-    pub const RGB8: Self = Self { depth: Depth::U8, channels: 3, bgr: false };
+    pub const RGB8: Self = Self {
+        depth: Depth::U8,
+        channels: 3,
+        bgr: false,
+    };
 
     /// One channel is grey, two are grey-alpha, three RGB and four RGBA.
     pub fn new(depth: Depth, channels: usize) -> Result<Self> {
         match channels {
-            1..=4 => Ok(Self { depth, channels: channels as u8, bgr: false }),
-            _ => Err(Error::invalid("image", format!("it has {channels} channels; 1 to 4 are supported"))),
+            1..=4 => Ok(Self {
+                depth,
+                channels: channels as u8,
+                bgr: false,
+            }),
+            _ => Err(Error::invalid(
+                "image",
+                format!("it has {channels} channels; 1 to 4 are supported"),
+            )),
         }
     }
 
@@ -135,7 +146,11 @@ impl PixelFormat {
             // Written about green so that a grey keeps its exact value.
             put(0, green + 0.299 * (red - green) + 0.114 * (blue - green));
         } else {
-            let ordered = if self.bgr { [blue, green, red] } else { [red, green, blue] };
+            let ordered = if self.bgr {
+                [blue, green, red]
+            } else {
+                [red, green, blue]
+            };
             (0..3).for_each(|index| put(index, ordered[index]));
         }
     }
@@ -151,7 +166,10 @@ impl PixelFormat {
     /// The bytes of `width` opaque pixels of one colour, where 255 stands for `white`.
     pub(crate) fn row_of(self, color: Color, white: f32, width: u32) -> Vec<u8> {
         let mut pixel = [0; 16];
-        self.write_opaque(&mut pixel, color.map(|value| f32::from(value) * white / 255.0));
+        self.write_opaque(
+            &mut pixel,
+            color.map(|value| f32::from(value) * white / 255.0),
+        );
         pixel[..self.bytes()].repeat(width as usize)
     }
 }

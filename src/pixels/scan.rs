@@ -27,21 +27,37 @@ pub struct Scan {
 
 impl Scan {
     /// From interleaved pixels of 1 to 4 channels, row after row.
-    pub fn from_values<T: Channel>(values: Vec<T>, [width, height]: Size, channels: usize) -> Result<Self> {
+    pub fn from_values<T: Channel>(
+        values: Vec<T>,
+        [width, height]: Size,
+        channels: usize,
+    ) -> Result<Self> {
         let format = PixelFormat::new(T::DEPTH, channels)?;
         if values.len() as u128 != u128::from(width) * u128::from(height) * channels as u128 {
             return Err(Error::invalid(
                 "image",
-                format!("{} values are not {width}×{height}×{channels}", values.len()),
+                format!(
+                    "{} values are not {width}×{height}×{channels}",
+                    values.len()
+                ),
             ));
         }
-        Ok(Self { buffer: Arc::new(Recycled(T::store(values))), layout: Layout::packed([width, height], format) })
+        Ok(Self {
+            buffer: Arc::new(Recycled(T::store(values))),
+            layout: Layout::packed([width, height], format),
+        })
     }
 
     /// A scan with leftover contents, for a caller that writes every pixel.
     pub(crate) fn scratch(size: Size, format: PixelFormat) -> Self {
         let layout = Layout::packed(size, format);
-        Self { buffer: Arc::new(Recycled::take(format.depth(), layout.stride * size[1] as usize)), layout }
+        Self {
+            buffer: Arc::new(Recycled::take(
+                format.depth(),
+                layout.stride * size[1] as usize,
+            )),
+            layout,
+        }
     }
 
     /// The width and height.
@@ -87,19 +103,28 @@ impl Scan {
 
     /// The pixels, to read.
     pub fn view(&self) -> View<'_> {
-        View { bytes: self.bytes(), layout: self.layout }
+        View {
+            bytes: self.bytes(),
+            layout: self.layout,
+        }
     }
 
     /// The pixels, to paint on.
     pub fn canvas(&mut self) -> Canvas<'_> {
-        Canvas { layout: self.layout, bytes: self.bytes_mut() }
+        Canvas {
+            layout: self.layout,
+            bytes: self.bytes_mut(),
+        }
     }
 
     /// The scan in another pixel type, with white mapped to white and any alpha made opaque.
     /// In its own type it is returned as it is.
     #[must_use]
     pub fn converted(&self, format: PixelFormat) -> Self {
-        self.rescaled(format, format.depth().white() / self.format().depth().white())
+        self.rescaled(
+            format,
+            format.depth().white() / self.format().depth().white(),
+        )
     }
 
     /// The scan in another pixel type, its colour values multiplied by `gain`.
@@ -109,7 +134,11 @@ impl Scan {
             return self.clone();
         }
         let mut out = Self::scratch(self.size(), format);
-        for (to, from) in out.bytes_mut().chunks_exact_mut(format.bytes()).zip(self.bytes().chunks_exact(own.bytes())) {
+        for (to, from) in out
+            .bytes_mut()
+            .chunks_exact_mut(format.bytes())
+            .zip(self.bytes().chunks_exact(own.bytes()))
+        {
             format.write_opaque(to, own.read_rgb(from).map(|value| value * gain));
         }
         out
@@ -125,7 +154,9 @@ impl Scan {
 
     /// Hands the buffer to `image`, which has no grey `f32` type: such scans become RGB or RGBA.
     pub fn into_dynamic(self) -> Result<DynamicImage> {
-        fn buffer<P: Pixel<Subpixel: Channel>>(scan: Scan) -> Option<ImageBuffer<P, Vec<P::Subpixel>>> {
+        fn buffer<P: Pixel<Subpixel: Channel>>(
+            scan: Scan,
+        ) -> Option<ImageBuffer<P, Vec<P::Subpixel>>> {
             let [width, height] = scan.size();
             ImageBuffer::from_raw(width, height, scan.into_values()?)
         }
@@ -145,7 +176,8 @@ impl Scan {
                 let spread = values
                     .chunks_exact(channels)
                     .flat_map(|pixel| [pixel[0]; 2].into_iter().chain(pixel.iter().copied()));
-                return Self::from_values(spread.collect(), self.size(), channels + 2)?.into_dynamic();
+                return Self::from_values(spread.collect(), self.size(), channels + 2)?
+                    .into_dynamic();
             }
         };
         image.ok_or_else(|| Error::invalid("image", "it is too large for an `ImageBuffer`"))
@@ -180,12 +212,17 @@ impl AsCanvas for Scan {
 
 impl PartialEq for Scan {
     fn eq(&self, other: &Self) -> bool {
-        self.size() == other.size() && self.format() == other.format() && self.bytes() == other.bytes()
+        self.size() == other.size()
+            && self.format() == other.format()
+            && self.bytes() == other.bytes()
     }
 }
 
 impl std::fmt::Debug for Scan {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Scan").field("size", &self.size()).field("format", &self.format()).finish_non_exhaustive()
+        f.debug_struct("Scan")
+            .field("size", &self.size())
+            .field("format", &self.format())
+            .finish_non_exhaustive()
     }
 }

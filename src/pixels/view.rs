@@ -17,7 +17,11 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn packed(size: Size, format: PixelFormat) -> Self {
-        Self { size, format, stride: size[0] as usize * format.bytes() }
+        Self {
+            size,
+            format,
+            stride: size[0] as usize * format.bytes(),
+        }
     }
 
     fn offset(self, x: u32, y: u32) -> usize {
@@ -39,7 +43,14 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     /// `rows` times the same row.
     pub(crate) fn repeating(row: &'a [u8], rows: u32, format: PixelFormat) -> Self {
-        Self { bytes: row, layout: Layout { size: [(row.len() / format.bytes()) as u32, rows], format, stride: 0 } }
+        Self {
+            bytes: row,
+            layout: Layout {
+                size: [(row.len() / format.bytes()) as u32, rows],
+                format,
+                stride: 0,
+            },
+        }
     }
 
     /// The width and height.
@@ -76,7 +87,13 @@ impl<'a> View<'a> {
     }
 
     pub(crate) fn crop(&self, rect: Rect) -> Self {
-        Self { bytes: self.onwards(rect.x, rect.y), layout: Layout { size: rect.size(), ..self.layout } }
+        Self {
+            bytes: self.onwards(rect.x, rect.y),
+            layout: Layout {
+                size: rect.size(),
+                ..self.layout
+            },
+        }
     }
 }
 
@@ -101,21 +118,43 @@ pub struct Canvas<'a> {
 impl<'a> Canvas<'a> {
     /// Over interleaved pixels of 1 to 4 channels, row after row.
     pub fn new<T: Channel>(values: &'a mut [T], size: Size, channels: usize) -> Result<Self> {
-        Self::with_stride(values, size, channels, (size[0] as usize).saturating_mul(channels))
+        Self::with_stride(
+            values,
+            size,
+            channels,
+            (size[0] as usize).saturating_mul(channels),
+        )
     }
 
     /// Over rows that start `stride` values apart.
-    pub fn with_stride<T: Channel>(values: &'a mut [T], size: Size, channels: usize, stride: usize) -> Result<Self> {
+    pub fn with_stride<T: Channel>(
+        values: &'a mut [T],
+        size: Size,
+        channels: usize,
+        stride: usize,
+    ) -> Result<Self> {
         let format = PixelFormat::new(T::DEPTH, channels)?;
-        let ([width, height], len) = (size, values.len());
+        let [width, height] = size;
+        let len = values.len();
         let row = u128::from(width) * channels as u128;
-        let needed = height.checked_sub(1).map_or(0, |last| u128::from(last) * stride as u128 + row);
+        let needed = height
+            .checked_sub(1)
+            .map_or(0, |last| u128::from(last) * stride as u128 + row);
         if (stride as u128) < row || (len as u128) < needed {
-            let cause = format!("{len} values with a stride of {stride} cannot hold {width}×{height}×{channels}");
+            let cause = format!(
+                "{len} values with a stride of {stride} cannot hold {width}×{height}×{channels}"
+            );
             return Err(Error::invalid("image", cause));
         }
-        let layout = Layout { size, format, stride: stride.saturating_mul(size_of::<T>()) };
-        Ok(Self { bytes: bytemuck::cast_slice_mut(values), layout })
+        let layout = Layout {
+            size,
+            format,
+            stride: stride.saturating_mul(size_of::<T>()),
+        };
+        Ok(Self {
+            bytes: bytemuck::cast_slice_mut(values),
+            layout,
+        })
     }
 
     /// States that blue comes first, as in OpenCV. A plan's colours are swapped to match.
@@ -128,14 +167,24 @@ impl<'a> Canvas<'a> {
     /// The same pixels, to read.
     #[inline(always)]
     pub fn view(&self) -> View<'_> {
-        View { bytes: self.bytes, layout: self.layout }
+        View {
+            bytes: self.bytes,
+            layout: self.layout,
+        }
     }
 
     /// The rows as channel values; an error unless `T` is the image's channel type.
     pub fn rows_mut<T: Channel>(&mut self) -> Result<impl Iterator<Item = &mut [T]>> {
-        let Layout { size, format, stride } = self.layout;
+        let Layout {
+            size,
+            format,
+            stride,
+        } = self.layout;
         if format.depth() != T::DEPTH {
-            return Err(Error::invalid("image", format!("its channels are {:?}, not {:?}", format.depth(), T::DEPTH)));
+            return Err(Error::invalid(
+                "image",
+                format!("its channels are {:?}, not {:?}", format.depth(), T::DEPTH),
+            ));
         }
         let row_bytes = self.layout.row_bytes();
         let rows = self.bytes.chunks_mut(stride.max(1)).take(size[1] as usize);
@@ -150,14 +199,26 @@ impl<'a> Canvas<'a> {
 
     /// `width` pixels to write at `to`, and as many to read at `from`, which must not overlap them.
     #[inline(always)]
-    pub(crate) fn run_pair(&mut self, to: [u32; 2], from: [u32; 2], width: u32) -> (&mut [u8], &[u8]) {
+    pub(crate) fn run_pair(
+        &mut self,
+        to: [u32; 2],
+        from: [u32; 2],
+        width: u32,
+    ) -> (&mut [u8], &[u8]) {
         let [to, from, len] = [to, from, [width, 0]].map(|[x, y]| self.layout.offset(x, y));
         let (before, after) = self.bytes.split_at_mut(to.max(from));
-        if to < from { (&mut before[to..][..len], &after[..len]) } else { (&mut after[..len], &before[from..][..len]) }
+        if to < from {
+            (&mut before[to..][..len], &after[..len])
+        } else {
+            (&mut after[..len], &before[from..][..len])
+        }
     }
 
     pub(crate) fn reborrow(&mut self) -> Canvas<'_> {
-        Canvas { bytes: self.bytes, layout: self.layout }
+        Canvas {
+            bytes: self.bytes,
+            layout: self.layout,
+        }
     }
 }
 

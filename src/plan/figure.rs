@@ -24,8 +24,12 @@ struct Border {
 impl Border {
     /// Fills all of the canvas but an image of this size.
     fn paint(self, mut canvas: Canvas<'_>, inner: Size) {
-        let (format, [width, height], [x, y]) = (canvas.view().format(), self.size, self.at);
-        let (blank, right, bottom) = (format.row_of(self.fill, self.white, width), x + inner[0], y + inner[1]);
+        let format = canvas.view().format();
+        let [width, height] = self.size;
+        let [x, y] = self.at;
+        let blank = format.row_of(self.fill, self.white, width);
+        let right = x + inner[0];
+        let bottom = y + inner[1];
         let margins = [
             Rect::between(0, 0, width, y),
             Rect::between(0, y, x, bottom),
@@ -34,18 +38,27 @@ impl Border {
         ];
         for margin in margins.into_iter().flatten() {
             let blank = &blank[..margin.width as usize * format.bytes()];
-            (margin.y..margin.bottom()).for_each(|y| canvas.run_mut(margin.x, y, margin.width).copy_from_slice(blank));
+            (margin.y..margin.bottom()).for_each(|y| {
+                canvas
+                    .run_mut(margin.x, y, margin.width)
+                    .copy_from_slice(blank)
+            });
         }
     }
 }
 
 impl Figure {
     pub fn new(scan: Scan) -> Self {
-        Self { scan, remap: None, border: None }
+        Self {
+            scan,
+            remap: None,
+            border: None,
+        }
     }
 
     pub fn size(&self) -> Size {
-        self.border.map_or_else(|| self.inner_size(), |border| border.size)
+        self.border
+            .map_or_else(|| self.inner_size(), |border| border.size)
     }
 
     fn inner_size(&self) -> Size {
@@ -60,7 +73,8 @@ impl Figure {
         if self.border.is_some() {
             self.scan();
         }
-        self.remap.get_or_insert_with(|| Remap::identity(self.scan.size()))
+        self.remap
+            .get_or_insert_with(|| Remap::identity(self.scan.size()))
     }
 
     pub fn mirror(&mut self, axis: usize) {
@@ -83,7 +97,12 @@ impl Figure {
 
     pub fn pad(&mut self, size: Size, at: [u32; 2], fill: Color, white: f32) {
         self.remap();
-        self.border = Some(Border { size, at, fill, white });
+        self.border = Some(Border {
+            size,
+            at,
+            fill,
+            white,
+        });
     }
 
     pub fn turn(&mut self, turns: u32) {
@@ -104,16 +123,29 @@ impl Figure {
                 &identity
             }
         };
-        let Some(Border { size: [width, height], at, fill, white }) = self.border else {
+        let Some(Border {
+            size: [width, height],
+            at,
+            fill,
+            white,
+        }) = self.border
+        else {
             return remap.rows(self.scan.view(), order, Sink::Rows(sink));
         };
-        let blank = order.arrange(&self.format().row_of(fill, white, 1), self.format().depth(), width);
-        let (mut row, mut next) = (blank.clone(), 0);
-        let (planes, left) = (order.planes(), at[0] as usize * blank.len() / order.planes() / width as usize);
+        let blank = order.arrange(
+            &self.format().row_of(fill, white, 1),
+            self.format().depth(),
+            width,
+        );
+        let mut row = blank.clone();
+        let mut next = 0;
+        let planes = order.planes();
+        let left = at[0] as usize * blank.len() / order.planes() / width as usize;
         let mut frame = |y, inner: &[u8]| {
             (next..at[1] + y).for_each(|y| sink(y, &blank));
-            for (plane, inner) in
-                row.chunks_exact_mut(blank.len() / planes).zip(inner.chunks_exact(inner.len() / planes))
+            for (plane, inner) in row
+                .chunks_exact_mut(blank.len() / planes)
+                .zip(inner.chunks_exact(inner.len() / planes))
             {
                 plane[left..][..inner.len()].copy_from_slice(inner);
             }
@@ -126,16 +158,27 @@ impl Figure {
 
     /// The pixels, with all collected geometry painted.
     pub fn scan(&mut self) -> &mut Scan {
-        let (size, format) = (self.size(), self.format());
-        let (Some(remap), border) = (self.remap.take(), self.border.take()) else { return &mut self.scan };
+        let size = self.size();
+        let format = self.format();
+        let (Some(remap), border) = (self.remap.take(), self.border.take()) else {
+            return &mut self.scan;
+        };
         if border.is_none() && remap.try_in_place(&mut self.scan) {
             return &mut self.scan;
         }
-        let (mut painted, [x, y]) = (Scan::scratch(size, format), border.map_or([0; 2], |border| border.at));
+        let mut painted = Scan::scratch(size, format);
+        let [x, y] = border.map_or([0; 2], |border| border.at);
         let stride = size[0] as usize * format.bytes();
         let start = (y as usize * stride + x as usize * format.bytes()).min(painted.bytes().len());
-        let sink = Sink::Memory { bytes: &mut painted.bytes_mut()[start..], stride };
-        remap.rows(self.scan.view(), RowOrder::unchanged(format.channels()), sink);
+        let sink = Sink::Memory {
+            bytes: &mut painted.bytes_mut()[start..],
+            stride,
+        };
+        remap.rows(
+            self.scan.view(),
+            RowOrder::unchanged(format.channels()),
+            sink,
+        );
         // The border comes second, since the rows may spill into it.
         if let Some(border) = border {
             border.paint(painted.canvas(), remap.size());

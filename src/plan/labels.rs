@@ -9,12 +9,22 @@ pub(super) fn motion(op: &Op, size: Size) -> Option<(Affine, Size)> {
     Some(match *op {
         Op::HorizontalFlip {} => (Affine::mirror(size, 0), size),
         Op::VerticalFlip {} => (Affine::mirror(size, 1), size),
-        Op::QuarterTurn { turns } => (0..turns % 4).fold((Affine::IDENTITY, size), |(map, [width, height]), _| {
-            (map.then(Affine([[0.0, 1.0, 0.0], [-1.0, 0.0, width.into()]])), [height, width])
-        }),
+        Op::QuarterTurn { turns } => {
+            (0..turns % 4).fold((Affine::IDENTITY, size), |(map, [width, height]), _| {
+                (
+                    map.then(Affine([[0.0, 1.0, 0.0], [-1.0, 0.0, width.into()]])),
+                    [height, width],
+                )
+            })
+        }
         Op::Resize { size: resized } => (Affine::resize(size, resized), resized),
-        Op::Crop { rect, .. } => (Affine::translate(-f64::from(rect.x), -f64::from(rect.y)), rect.size()),
-        Op::Pad { size: padded, at, .. } => (Affine::translate(at[0].into(), at[1].into()), padded),
+        Op::Crop { rect, .. } => (
+            Affine::translate(-f64::from(rect.x), -f64::from(rect.y)),
+            rect.size(),
+        ),
+        Op::Pad {
+            size: padded, at, ..
+        } => (Affine::translate(at[0].into(), at[1].into()), padded),
         _ => return None,
     })
 }
@@ -29,9 +39,16 @@ fn keep_visible(
 ) -> Vec<Dropped> {
     let mut dropped = Vec::new();
     objects.retain_mut(|object| {
-        let (class, bbox) = (object.class, object.bbox);
+        let class = object.class;
+        let bbox = object.bbox;
         let too_little = cut(object).filter(|&visible| visible < 1.0 && visible <= min_visible);
-        dropped.extend(too_little.map(|visible| Dropped { op: 0, class, bbox, reason, visible }));
+        dropped.extend(too_little.map(|visible| Dropped {
+            op: 0,
+            class,
+            bbox,
+            reason,
+            visible,
+        }));
         too_little.is_none()
     });
     dropped
@@ -53,8 +70,14 @@ pub(super) fn crop(
     let map = Affine::translate(-corner[0] as f64, -corner[1] as f64);
     keep_visible(objects, min_visible, DropReason::Cropped, |object| {
         let moved = map.bbox(object.bbox);
-        let Some(clipped) = moved.clipped(window) else { return Some(0.0) };
-        let pixels = object.mask.as_ref().filter(|_| clipped != moved).map(|mask| mask.spans(size).into_owned());
+        let Some(clipped) = moved.clipped(window) else {
+            return Some(0.0);
+        };
+        let pixels = object
+            .mask
+            .as_ref()
+            .filter(|_| clipped != moved)
+            .map(|mask| mask.spans(size).into_owned());
         if let Some(before) = pixels.filter(|pixels| !pixels.is_empty()) {
             let after = span::shift(&before, corner.map(|start| -start), window);
             let visible = share(&after, &before);
@@ -66,7 +89,10 @@ pub(super) fn crop(
             };
             return Some(visible);
         }
-        *object = Object { bbox: clipped, ..object.mapped(map, window) };
+        *object = Object {
+            bbox: clipped,
+            ..object.mapped(map, window)
+        };
         (moved.area() > 0.0).then(|| clipped.area() / moved.area())
     })
 }
@@ -87,7 +113,8 @@ pub(super) fn hide(
         if after[..] == before[..] {
             return None;
         }
-        let (visible, tight) = (share(&after, &before), span::bounds(&after));
+        let visible = share(&after, &before);
+        let tight = span::bounds(&after);
         if reason == DropReason::Covered && tight != span::bounds(&before) {
             object.bbox = tight.map_or(object.bbox, BBox::from);
         }
@@ -99,7 +126,18 @@ pub(super) fn hide(
 
 /// The pixels of `rects` within the bounds of all objects: all that [`hide`] needs of them.
 pub(super) fn spans_near(rects: &[Rect], objects: &[Object], size: Size) -> Vec<Span> {
-    let corners = objects.iter().map(|object| object.bbox.xyxy()).flat_map(|[x1, y1, x2, y2]| [[x1, y1], [x2, y2]]);
-    let near = BBox::around(corners).and_then(|all| all.pixels(size)).unwrap_or_default();
-    span::union(rects.iter().filter_map(|rect| rect.intersection(near)).flat_map(span::of_rect).collect())
+    let corners = objects
+        .iter()
+        .map(|object| object.bbox.xyxy())
+        .flat_map(|[x1, y1, x2, y2]| [[x1, y1], [x2, y2]]);
+    let near = BBox::around(corners)
+        .and_then(|all| all.pixels(size))
+        .unwrap_or_default();
+    span::union(
+        rects
+            .iter()
+            .filter_map(|rect| rect.intersection(near))
+            .flat_map(span::of_rect)
+            .collect(),
+    )
 }

@@ -46,7 +46,8 @@ pub enum Needs {
 /// use bgmix::prelude::*;
 ///
 /// let original = image::RgbImage::from_pixel(80, 60, [250, 200, 120].into());
-/// let (mut first, mut second) = (original.clone(), original);
+/// let mut first = original.clone();
+/// let mut second = original;
 /// let plan = ColorPatchMixup::default().apply(&mut first, &[], &mut Seed::new(7).rng(0, 0))?;
 ///
 /// let stored = serde_json::to_string(&plan)?;
@@ -109,14 +110,25 @@ pub enum DropReason {
 impl Plan {
     /// A plan for an image of this size.
     pub fn new([width, height]: Size, ops: Vec<Op>) -> Self {
-        Self { version: PLAN_VERSION, width, height, white_level: None, ops, dropped: Vec::new(), skipped: Vec::new() }
+        Self {
+            version: PLAN_VERSION,
+            width,
+            height,
+            white_level: None,
+            ops,
+            dropped: Vec::new(),
+            skipped: Vec::new(),
+        }
     }
 
     /// Replays a plan that keeps size and labels. After an error the image is untouched.
     pub fn apply(&self, image: &mut (impl AsCanvas + ?Sized)) -> Result<()> {
         let mut scene = Scene::in_place(image.as_canvas()?, &[]);
         self.prepare(&mut scene)?;
-        self.ops.iter().enumerate().try_for_each(|(index, op)| scene.check(op, index))?;
+        self.ops
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, op)| scene.check(op, index))?;
         self.ops.iter().try_for_each(|op| scene.paint_checked(op))
     }
 
@@ -133,28 +145,39 @@ impl Plan {
         if self.version != PLAN_VERSION {
             return Err(Error::invalid(
                 "plan",
-                format!("its version is {}; this release paints version {PLAN_VERSION}", self.version),
+                format!(
+                    "its version is {}; this release paints version {PLAN_VERSION}",
+                    self.version
+                ),
             ));
         }
         let [width, height] = scene.size();
         if [width, height] != [self.width, self.height] {
             return Err(Error::invalid(
                 "plan",
-                format!("it is for an image of {}×{}, not {width}×{height}", self.width, self.height),
+                format!(
+                    "it is for an image of {}×{}, not {width}×{height}",
+                    self.width, self.height
+                ),
             ));
         }
-        self.white_level.map_or(Ok(()), |level| scene.set_white_level(level))
+        self.white_level
+            .map_or(Ok(()), |level| scene.set_white_level(level))
     }
 
     /// Maps a box in the output, such as a detection, back to the original image, and clips it.
     /// `None` if it lies wholly outside, as on padding.
     pub fn to_original(&self, bbox: BBox) -> Option<BBox> {
-        self.motion_from(0).inverse().bbox(bbox).clipped([self.width, self.height])
+        self.motion_from(0)
+            .inverse()
+            .bbox(bbox)
+            .clipped([self.width, self.height])
     }
 
     /// Where the operations from this index on move the image's points.
     pub(crate) fn motion_from(&self, first: usize) -> Affine {
-        let (mut map, mut size) = (Affine::IDENTITY, [self.width, self.height]);
+        let mut map = Affine::IDENTITY;
+        let mut size = [self.width, self.height];
         for (index, op) in self.ops.iter().enumerate() {
             if let Some((step, next)) = labels::motion(op, size) {
                 (map, size) = (if index < first { map } else { map.then(step) }, next);

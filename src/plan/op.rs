@@ -152,8 +152,13 @@ impl Op {
     /// What painting the operation takes.
     pub fn needs(&self) -> Needs {
         match self {
-            Self::SelfPatch { image: None, .. } | Self::ColorPatch { .. } | Self::Custom { .. } => Needs::Pixels,
-            Self::SelfPatch { .. } | Self::Mixup { .. } | Self::Paste { .. } | Self::Project { .. } => Needs::Bank,
+            Self::SelfPatch { image: None, .. } | Self::ColorPatch { .. } | Self::Custom { .. } => {
+                Needs::Pixels
+            }
+            Self::SelfPatch { .. }
+            | Self::Mixup { .. }
+            | Self::Paste { .. }
+            | Self::Project { .. } => Needs::Bank,
             _ => Needs::Sample,
         }
     }
@@ -164,28 +169,54 @@ impl Op {
             Self::SelfPatch { from, to, .. } if from.size() != to.size() => {
                 Err(format!("from {from} and to {to} differ in size"))
             }
-            Self::SelfPatch { from, to, alpha, image, .. } => {
+            Self::SelfPatch {
+                from,
+                to,
+                alpha,
+                image,
+                ..
+            } => {
                 if image.is_none() {
                     inside("from", *from, size)?;
                 }
                 inside("to", *to, size).and(within("alpha", *alpha, 0.0, 1.0))
             }
-            Self::ColorPatch { to, alpha, .. } => inside("to", *to, size).and(within("alpha", *alpha, 0.0, 1.0)),
-            Self::Erase { rects, min_visible, .. } => rects
+            Self::ColorPatch { to, alpha, .. } => {
+                inside("to", *to, size).and(within("alpha", *alpha, 0.0, 1.0))
+            }
+            Self::Erase {
+                rects, min_visible, ..
+            } => rects
                 .iter()
                 .try_for_each(|&rect| inside("rectangle", rect, size))
                 .and(within("min_visible", *min_visible, 0.0, 1.0)),
-            Self::Mixup { size: scaled, from, alpha, .. } => {
+            Self::Mixup {
+                size: scaled,
+                from,
+                alpha,
+                ..
+            } => {
                 check_size(*scaled)?;
                 inside("from", *from, *scaled)?;
-                inside("the destination", Rect::whole(from.size()), size).and(within("alpha", *alpha, 0.0, 1.0))
+                inside("the destination", Rect::whole(from.size()), size)
+                    .and(within("alpha", *alpha, 0.0, 1.0))
             }
             Self::Paste { min_visible, .. } => within("min_visible", *min_visible, 0.0, 1.0),
-            Self::Project { angle, scale, center, power, .. } => {
+            Self::Project {
+                angle,
+                scale,
+                center,
+                power,
+                ..
+            } => {
                 within("angle", *angle, -360.0, 360.0).and(within("scale", *scale, 1e-6, 1e3))?;
-                (0..2).try_for_each(|axis| within("center", center[axis], 0.0, size[axis] as f32))?;
+                (0..2)
+                    .try_for_each(|axis| within("center", center[axis], 0.0, size[axis] as f32))?;
                 power.iter().try_for_each(|power| {
-                    power.item_weights.iter().try_for_each(|&weight| within("item weight", weight, 0.0, 2.0))?;
+                    power
+                        .item_weights
+                        .iter()
+                        .try_for_each(|&weight| within("item weight", weight, 0.0, 2.0))?;
                     within("air", power.air, 1e-6, 1.0)
                 })
             }
@@ -195,7 +226,9 @@ impl Op {
             Self::Crop { rect, min_visible } => {
                 inside("rect", *rect, size).and(within("min_visible", *min_visible, 0.0, 1.0))
             }
-            Self::Pad { size: padded, at, .. } => {
+            Self::Pad {
+                size: padded, at, ..
+            } => {
                 check_size(*padded)?;
                 let placed = Rect::new(at[0], at[1], size[0], size[1]);
                 placed
@@ -203,9 +236,9 @@ impl Op {
                     .then_some(())
                     .ok_or_else(|| format!("the image at {placed} sticks out of {padded:?}"))
             }
-            Self::Custom { name, .. } => {
-                Err(format!("{name:?} is a user's own operation, and only the user's code can paint it"))
-            }
+            Self::Custom { name, .. } => Err(format!(
+                "{name:?} is a user's own operation, and only the user's code can paint it"
+            )),
         }
     }
 }
@@ -214,12 +247,18 @@ pub(super) fn inside(name: &str, rect: Rect, size: Size) -> Result<(), String> {
     if rect.area() == 0 {
         Err(format!("{name} {rect} has no pixels"))
     } else if !rect.fits(size) {
-        Err(format!("{name} {rect} does not fit an image of {}×{}", size[0], size[1]))
+        Err(format!(
+            "{name} {rect} does not fit an image of {}×{}",
+            size[0], size[1]
+        ))
     } else {
         Ok(())
     }
 }
 
 fn within(name: &str, value: f32, low: f32, high: f32) -> Result<(), String> {
-    (low..=high).contains(&value).then_some(()).ok_or_else(|| format!("{name} {value} is outside {low}..={high}"))
+    (low..=high)
+        .contains(&value)
+        .then_some(())
+        .ok_or_else(|| format!("{name} {value} is outside {low}..={high}"))
 }

@@ -42,22 +42,43 @@ impl Scene<'_> {
         center: [f32; 2],
         power: Option<PowerFusion>,
     ) -> Result<()> {
-        let (size, white) = (self.size(), self.white());
+        let size = self.size();
+        let white = self.white();
         let posed = item.bounds(pose);
         let [x, y, width, height] = posed.xywh().map(f64::from);
-        let to_center =
-            Affine::translate(f64::from(center[0]) - x - width / 2.0, f64::from(center[1]) - y - height / 2.0);
+        let to_center = Affine::translate(
+            f64::from(center[0]) - x - width / 2.0,
+            f64::from(center[1]) - y - height / 2.0,
+        );
         let map = pose.then(to_center);
         let bbox = to_center
             .bbox(posed)
             .clipped(size)
             .ok_or_else(|| Error::invalid("projected item", "it lies outside the image"))?;
-        let fusion = power.map_or(Fusion::Multiply, |power| Fusion::power(power.item_weights, power.air * white));
+        let fusion = power.map_or(Fusion::Multiply, |power| {
+            Fusion::power(power.item_weights, power.air * white)
+        });
         let (figure, objects) = self.owned()?;
         let region = span::fill_mapped(&item.reach, map, size);
-        kernel::project(figure.canvas(), &region, &item.pixels, item.size, map.inverse(), &fusion);
-        let mask = item.object.mask.as_ref().map(|_| Mask::from_spans(span::fill_mapped(&item.outline, map, size)));
-        objects.push(Object { bbox, mask, stated_area: None, ..item.object });
+        kernel::project(
+            figure.canvas(),
+            &region,
+            &item.pixels,
+            item.size,
+            map.inverse(),
+            &fusion,
+        );
+        let mask = item
+            .object
+            .mask
+            .as_ref()
+            .map(|_| Mask::from_spans(span::fill_mapped(&item.outline, map, size)));
+        objects.push(Object {
+            bbox,
+            mask,
+            stated_area: None,
+            ..item.object
+        });
         Ok(())
     }
 }

@@ -35,7 +35,12 @@ impl<'a> Scene<'a> {
 
     pub(crate) fn owning(sample: Sample, bank: Option<&'a Bank>) -> Self {
         let plan = Plan::new(sample.image.size(), Vec::new());
-        Self { plan, target: Target::Owned(Figure::new(sample.image), sample.objects), bank, second: None }
+        Self {
+            plan,
+            target: Target::Owned(Figure::new(sample.image), sample.objects),
+            bank,
+            second: None,
+        }
     }
 
     pub(crate) fn into_plan(self) -> Plan {
@@ -52,7 +57,10 @@ impl<'a> Scene<'a> {
 
     pub(crate) fn finish_into(self, sample: &mut Sample) -> Result<Plan> {
         let (figure, objects, plan) = self.into_parts()?;
-        *sample = Sample { image: figure.into_scan(), objects };
+        *sample = Sample {
+            image: figure.into_scan(),
+            objects,
+        };
         Ok(plan)
     }
 
@@ -74,7 +82,9 @@ impl<'a> Scene<'a> {
 
     /// The value of white: the stated level, or the pixel type's.
     pub fn white(&self) -> f32 {
-        self.plan.white_level.unwrap_or(self.format().depth().white())
+        self.plan
+            .white_level
+            .unwrap_or(self.format().depth().white())
     }
 
     /// The pixels now.
@@ -87,18 +97,32 @@ impl<'a> Scene<'a> {
 
     /// The ground-truth boxes now.
     pub fn boxes(&self) -> impl Iterator<Item = BBox> {
-        let bare = if let Target::InPlace(_, boxes) = self.target { boxes } else { &[] };
-        bare.iter().copied().chain(self.objects().unwrap_or_default().iter().map(|object| object.bbox))
+        let bare = if let Target::InPlace(_, boxes) = self.target {
+            boxes
+        } else {
+            &[]
+        };
+        bare.iter().copied().chain(
+            self.objects()
+                .unwrap_or_default()
+                .iter()
+                .map(|object| object.bbox),
+        )
     }
 
     /// The objects now, unless the caller gave only boxes.
     pub fn objects(&self) -> Option<&[Object]> {
-        if let Target::Owned(_, objects) = &self.target { Some(objects) } else { None }
+        if let Target::Owned(_, objects) = &self.target {
+            Some(objects)
+        } else {
+            None
+        }
     }
 
     /// The second images.
     pub fn bank(&self) -> Result<&'a Bank> {
-        self.bank.ok_or_else(|| Error::invalid("transform", lacking(Needs::Bank)))
+        self.bank
+            .ok_or_else(|| Error::invalid("transform", lacking(Needs::Bank)))
     }
 
     /// A second image, in this image's pixel type.
@@ -107,10 +131,17 @@ impl<'a> Scene<'a> {
             return Ok(sample.clone());
         }
         let mut sample = self.bank()?.load(key)?;
-        let (own, other) = (self.format(), sample.image.format().depth());
+        let own = self.format();
+        let other = sample.image.format().depth();
         // At the same depth, take it to come from the same scanner and share the white level.
-        sample.image =
-            sample.image.rescaled(own, if other == own.depth() { 1.0 } else { self.white() / other.white() });
+        sample.image = sample.image.rescaled(
+            own,
+            if other == own.depth() {
+                1.0
+            } else {
+                self.white() / other.white()
+            },
+        );
         self.second = Some((key.to_owned(), sample.clone()));
         Ok(sample)
     }
@@ -131,7 +162,10 @@ impl<'a> Scene<'a> {
         paint: impl FnOnce(Canvas<'_>) -> Result<()>,
     ) -> Result<()> {
         paint(self.canvas())?;
-        self.plan.ops.push(Op::Custom { name: name.to_owned(), params });
+        self.plan.ops.push(Op::Custom {
+            name: name.to_owned(),
+            params,
+        });
         Ok(())
     }
 
@@ -141,11 +175,13 @@ impl<'a> Scene<'a> {
     }
 
     pub(crate) fn set_white_level(&mut self, level: f32) -> Result<()> {
-        let (depth, refuse) =
-            (self.format().depth(), |cause: &str| Err(Error::invalid(format_args!("white level {level}"), cause)));
+        let depth = self.format().depth();
+        let refuse = |cause: &str| Err(Error::invalid(format_args!("white level {level}"), cause));
         check_white_level(level)?;
         if depth != Depth::F32 && (level > depth.white() || level.fract() != 0.0) {
-            refuse(&format!("it is not a value of this image's {depth:?} channels"))
+            refuse(&format!(
+                "it is not a value of this image's {depth:?} channels"
+            ))
         } else if level != self.white() && !self.plan.ops.is_empty() {
             refuse("earlier steps have painted with another one; state it on the whole pipeline")
         } else {
@@ -161,11 +197,18 @@ impl<'a> Scene<'a> {
             (_, None) => Needs::Sample,
             (_, Some(_)) => Needs::Bank,
         };
-        if needs <= offered { Ok(()) } else { Err(lacking(needs)) }
+        if needs <= offered {
+            Ok(())
+        } else {
+            Err(lacking(needs))
+        }
     }
 
     pub(super) fn check(&self, op: &Op, index: usize) -> Result<()> {
-        let checked = self.require(op.needs()).map_err(String::from).and_then(|()| op.check(self.size()));
+        let checked = self
+            .require(op.needs())
+            .map_err(String::from)
+            .and_then(|()| op.check(self.size()));
         checked.map_err(|cause| Error::invalid(format_args!("plan operation {index}"), cause))
     }
 
@@ -185,7 +228,9 @@ impl<'a> Scene<'a> {
 
     pub(super) fn record(&mut self, dropped: Vec<Dropped>) {
         let op = self.plan.ops.len();
-        self.plan.dropped.extend(dropped.into_iter().map(|dropped| Dropped { op, ..dropped }));
+        self.plan
+            .dropped
+            .extend(dropped.into_iter().map(|dropped| Dropped { op, ..dropped }));
     }
 }
 
@@ -193,7 +238,10 @@ pub(crate) fn check_white_level(level: f32) -> Result<()> {
     if level.is_normal() && level > 0.0 {
         Ok(())
     } else {
-        Err(Error::invalid("white_level", format!("{level} is not a positive, finite number")))
+        Err(Error::invalid(
+            "white_level",
+            format!("{level} is not a positive, finite number"),
+        ))
     }
 }
 

@@ -23,22 +23,41 @@ impl Bag {
         let edge = |cell: u32, side: u32| (u64::from(cell) * u64::from(side) / GRID as u64) as u32;
         let centre = |cell: usize, side: u32| edge(2 * cell as u32 + 1, side) / 2;
         // The darkest channel shows pale orange fabric that brightness would miss.
-        let probe = |x, y| image.rgb(centre(x, width), centre(y, height)).map_or(0.0, |[r, g, b]| r.min(g).min(b));
-        let probes: [[f32; GRID]; GRID] = std::array::from_fn(|y| std::array::from_fn(|x| probe(x, y)));
+        let probe = |x, y| {
+            image
+                .rgb(centre(x, width), centre(y, height))
+                .map_or(0.0, |[r, g, b]| r.min(g).min(b))
+        };
+        let probes: [[f32; GRID]; GRID] =
+            std::array::from_fn(|y| std::array::from_fn(|x| probe(x, y)));
 
         let mut sorted = probes;
-        let air = *sorted.as_flattened_mut().select_nth_unstable_by(GRID * GRID * 9 / 10, f32::total_cmp).1;
-        let dense =
-            probes.map(|row| row.iter().rev().fold(0u32, |bits, &value| bits << 1 | u32::from(value < DENSE * air)));
+        let air = *sorted
+            .as_flattened_mut()
+            .select_nth_unstable_by(GRID * GRID * 9 / 10, f32::total_cmp)
+            .1;
+        let dense = probes.map(|row| {
+            row.iter().rev().fold(0u32, |bits, &value| {
+                bits << 1 | u32::from(value < DENSE * air)
+            })
+        });
         let inside = enclosed(dense);
 
         // Equal rows share their rectangles, since each one slows the search for free space.
-        let (mut belt, mut top) = (Vec::with_capacity(2 * GRID), 0);
+        let mut belt = Vec::with_capacity(2 * GRID);
+        let mut top = 0;
         for rows in inside.chunk_by(u32::eq) {
             let bottom = top + rows.len() as u32;
-            let runs = span::select(Rect::new(0, 0, GRID as u32, 1), |x, _| rows[0] >> x & 1 == 0);
+            let runs = span::select(Rect::new(0, 0, GRID as u32, 1), |x, _| {
+                rows[0] >> x & 1 == 0
+            });
             belt.extend(runs.iter().filter_map(|run| {
-                Rect::between(edge(run.left, width), edge(top, height), edge(run.right, width), edge(bottom, height))
+                Rect::between(
+                    edge(run.left, width),
+                    edge(top, height),
+                    edge(run.right, width),
+                    edge(bottom, height),
+                )
             }));
             top = bottom;
         }

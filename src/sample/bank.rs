@@ -45,7 +45,12 @@ struct Items {
 impl Bank {
     /// A bank of all of `source`. Nothing is read yet.
     pub fn new(source: impl Source + 'static) -> Self {
-        Self { source: Box::new(source), indices: OnceLock::new(), by_class: OnceLock::new(), items: Mutex::default() }
+        Self {
+            source: Box::new(source),
+            indices: OnceLock::new(),
+            by_class: OnceLock::new(),
+            items: Mutex::default(),
+        }
     }
 
     /// The samples.
@@ -71,13 +76,21 @@ impl Bank {
             let mut indices = HashMap::with_capacity(self.source.len());
             for index in 0..self.source.len() {
                 if indices.insert(self.source.key(index), index).is_some() {
-                    return Err(format!("two images have the key {:?}", self.source.key(index)));
+                    return Err(format!(
+                        "two images have the key {:?}",
+                        self.source.key(index)
+                    ));
                 }
             }
             Ok(indices)
         });
-        let indices = indices.as_ref().map_err(|cause| Error::invalid("bank", cause))?;
-        indices.get(key).copied().ok_or_else(|| Error::invalid("bank", format!("it has no image {key:?}")))
+        let indices = indices
+            .as_ref()
+            .map_err(|cause| Error::invalid("bank", cause))?;
+        indices
+            .get(key)
+            .copied()
+            .ok_or_else(|| Error::invalid("bank", format!("it has no image {key:?}")))
     }
 
     /// An item with its image's key and its index there: uniform over the objects that can be cut
@@ -87,14 +100,20 @@ impl Bank {
         balanced: bool,
         draws: &mut Draws<'_>,
     ) -> Result<Option<(String, usize, Arc<Item>)>> {
-        let by_class = self.by_class.get_or_init(|| self.index_objects().map_err(|error| error.to_string()));
-        let by_class = by_class.as_ref().map_err(|cause| Error::invalid("bank", cause))?;
+        let by_class = self
+            .by_class
+            .get_or_init(|| self.index_objects().map_err(|error| error.to_string()));
+        let by_class = by_class
+            .as_ref()
+            .map_err(|cause| Error::invalid("bank", cause))?;
         let one_class = if balanced { draws.pick(by_class) } else { None };
         let classes = one_class.map_or(&by_class[..], std::slice::from_ref);
         let count = classes.iter().map(|class| class.len() as u64).sum();
         for _ in 0..TRIES {
             let place = classes.iter().flatten().nth(draws.below(count) as usize);
-            let &place = place.ok_or_else(|| Error::invalid("bank", "none of its images has an object to cut out"))?;
+            let &place = place.ok_or_else(|| {
+                Error::invalid("bank", "none of its images has an object to cut out")
+            })?;
             if let Some(item) = self.cut(place)? {
                 return Ok(Some((self.source.key(place.0), place.1, item)));
             }
@@ -107,7 +126,10 @@ impl Bank {
         for image in 0..self.source.len() {
             for (index, object) in self.source.objects(image)?.iter().enumerate() {
                 if !object.crowd && object.bbox.area() > 0.0 {
-                    by_class.entry(object.class).or_default().push((image, index));
+                    by_class
+                        .entry(object.class)
+                        .or_default()
+                        .push((image, index));
                 }
             }
         }
@@ -116,7 +138,12 @@ impl Bank {
 
     pub(crate) fn item(&self, key: &str, object: usize) -> Result<Arc<Item>> {
         let item = self.cut((self.index(key)?, object))?;
-        item.ok_or_else(|| Error::invalid("bank", format!("image {key:?} has no object {object} that can be cut out")))
+        item.ok_or_else(|| {
+            Error::invalid(
+                "bank",
+                format!("image {key:?} has no object {object} that can be cut out"),
+            )
+        })
     }
 
     fn cut(&self, place @ (image, object): Place) -> Result<Option<Arc<Item>>> {
@@ -125,8 +152,13 @@ impl Bank {
             return Ok(item.clone());
         }
         let sample = self.source.load(image)?;
-        let item = sample.objects.get(object).and_then(|object| Item::cut(sample.image.view(), object)).map(Arc::new);
-        let (mut items, bytes) = (items(), item.as_ref().map_or(0, |item| item.bytes()));
+        let item = sample
+            .objects
+            .get(object)
+            .and_then(|object| Item::cut(sample.image.view(), object))
+            .map(Arc::new);
+        let mut items = items();
+        let bytes = item.as_ref().map_or(0, |item| item.bytes());
         if items.bytes + bytes <= ITEM_BYTES && items.cut.insert(place, item.clone()).is_none() {
             items.bytes += bytes;
         }
@@ -136,6 +168,8 @@ impl Bank {
 
 impl std::fmt::Debug for Bank {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Bank").field("images", &self.source.len()).finish_non_exhaustive()
+        f.debug_struct("Bank")
+            .field("images", &self.source.len())
+            .finish_non_exhaustive()
     }
 }

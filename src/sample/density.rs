@@ -15,12 +15,22 @@ pub(super) struct Density<'a> {
 impl<'a> Density<'a> {
     /// `inside` is not 0 within the label.
     pub fn new(transmission: &[[f32; 3]], inside: &'a [u8], size: Size) -> Self {
-        Self { loss: transmission.iter().map(|rgb| 1.0 - rgb.iter().sum::<f32>() / 3.0).collect(), inside, size }
+        Self {
+            loss: transmission
+                .iter()
+                .map(|rgb| 1.0 - rgb.iter().sum::<f32>() / 3.0)
+                .collect(),
+            inside,
+            size,
+        }
     }
 
     /// Whether anything in the label is darker than its surroundings.
     pub fn is_visible(&self) -> bool {
-        self.loss.iter().zip(self.inside).any(|(&loss, &inside)| inside != 0 && loss > FAINTEST)
+        self.loss
+            .iter()
+            .zip(self.inside)
+            .any(|(&loss, &inside)| inside != 0 && loss > FAINTEST)
     }
 
     /// The item's pixels within the label, and those with all that is as dense and touches them.
@@ -29,20 +39,34 @@ impl<'a> Density<'a> {
     /// on outside the label, they are clutter too, and the bar is raised. `None` if the item falls
     /// apart first: cutting it would show its box, or put a label on fragments.
     pub fn isolate(&self) -> Option<(Vec<Span>, Vec<Span>)> {
-        let extent = |pixels: &[usize]| span::bounds(&self.spans(pixels)).unwrap_or_default().size();
+        let extent =
+            |pixels: &[usize]| span::bounds(&self.spans(pixels)).unwrap_or_default().size();
         let margin = self.inside.iter().filter(|&&inside| inside == 0).count();
-        let (lowest, mut full) = (self.two_means_threshold().max(FAINTEST), None);
+        let lowest = self.two_means_threshold().max(FAINTEST);
+        let mut full = None;
         for bar in (0..20).map(|step| lowest + step as f32 * 0.04) {
             let parts = self.parts(bar);
             let largest = parts.first()?;
-            let item = Vec::from_iter(parts.iter().filter(|part| 4 * part.len() >= largest.len()).flatten().copied());
+            let item = Vec::from_iter(
+                parts
+                    .iter()
+                    .filter(|part| 4 * part.len() >= largest.len())
+                    .flatten()
+                    .copied(),
+            );
             let full = *full.get_or_insert_with(|| extent(largest));
             if 2 * largest.len() < item.len()
-                || extent(largest).iter().zip(full).any(|(&kept, full)| 10 * kept < 7 * full)
+                || extent(largest)
+                    .iter()
+                    .zip(full)
+                    .any(|(&kept, full)| 10 * kept < 7 * full)
             {
                 return None;
             }
-            let body = self.flood(&item, &mut Vec::from_iter(self.loss.iter().map(|&loss| loss > bar)));
+            let body = self.flood(
+                &item,
+                &mut Vec::from_iter(self.loss.iter().map(|&loss| loss > bar)),
+            );
             if 12 * body.iter().filter(|&&at| self.inside[at] == 0).count() <= margin {
                 return Some((self.spans(&item), self.spans(&body)));
             }
@@ -58,16 +82,26 @@ impl<'a> Density<'a> {
                 let (sum, count) = &mut sides[usize::from(loss > threshold)];
                 (*sum, *count) = (*sum + f64::from(loss), *count + 1);
             }
-            sides.iter().map(|&(sum, count)| (sum / f64::from(count.max(1))) as f32).sum::<f32>() / 2.0
+            sides
+                .iter()
+                .map(|&(sum, count)| (sum / f64::from(count.max(1))) as f32)
+                .sum::<f32>()
+                / 2.0
         })
     }
 
     /// The connected parts of the label above a loss, largest first.
     fn parts(&self, bar: f32) -> Vec<Vec<usize>> {
-        let mut unvisited: Vec<bool> =
-            self.loss.iter().zip(self.inside).map(|(&loss, &inside)| inside != 0 && loss > bar).collect();
+        let mut unvisited: Vec<bool> = self
+            .loss
+            .iter()
+            .zip(self.inside)
+            .map(|(&loss, &inside)| inside != 0 && loss > bar)
+            .collect();
         let mut parts = Vec::from_iter(
-            (0..unvisited.len()).map(|seed| self.flood(&[seed], &mut unvisited)).filter(|part| !part.is_empty()),
+            (0..unvisited.len())
+                .map(|seed| self.flood(&[seed], &mut unvisited))
+                .filter(|part| !part.is_empty()),
         );
         parts.sort_by_key(|part| std::cmp::Reverse(part.len()));
         parts
@@ -77,10 +111,16 @@ impl<'a> Density<'a> {
     fn flood(&self, seeds: &[usize], unvisited: &mut [bool]) -> Vec<usize> {
         let [width, height] = self.size.map(|side| side as usize);
         let near = |at: usize, side: usize| at.saturating_sub(1)..side.min(at + 2);
-        let (mut found, mut next) =
-            (Vec::from_iter(seeds.iter().copied().filter(|&at| std::mem::take(&mut unvisited[at]))), 0);
+        let mut found = Vec::from_iter(
+            seeds
+                .iter()
+                .copied()
+                .filter(|&at| std::mem::take(&mut unvisited[at])),
+        );
+        let mut next = 0;
         while let Some(&at) = found.get(next) {
-            let neighbours = near(at / width, height).flat_map(|y| near(at % width, width).map(move |x| y * width + x));
+            let neighbours = near(at / width, height)
+                .flat_map(|y| near(at % width, width).map(move |x| y * width + x));
             found.extend(neighbours.filter(|&at| std::mem::take(&mut unvisited[at])));
             next += 1;
         }
@@ -90,6 +130,8 @@ impl<'a> Density<'a> {
     fn spans(&self, pixels: &[usize]) -> Vec<Span> {
         let mut chosen = vec![false; self.loss.len()];
         pixels.iter().for_each(|&at| chosen[at] = true);
-        span::select(Rect::whole(self.size), |x, y| chosen[y as usize * self.size[0] as usize + x as usize])
+        span::select(Rect::whole(self.size), |x, y| {
+            chosen[y as usize * self.size[0] as usize + x as usize]
+        })
     }
 }

@@ -38,18 +38,32 @@ pub struct Object {
 impl Object {
     /// An object without a mask or flags.
     pub fn new(bbox: BBox, class: u32) -> Self {
-        Self { bbox, class, mask: None, crowd: false, difficult: false, stated_area: None }
+        Self {
+            bbox,
+            class,
+            mask: None,
+            crowd: false,
+            difficult: false,
+            stated_area: None,
+        }
     }
 
     /// The same object with a mask.
     #[must_use]
     pub fn with_mask(self, mask: Mask) -> Self {
-        Self { mask: Some(mask), ..self }
+        Self {
+            mask: Some(mask),
+            ..self
+        }
     }
 
     /// The stated area, or else the mask's in an image of this size, or else the box's.
     pub fn area(&self, size: Size) -> f32 {
-        self.stated_area.unwrap_or_else(|| self.mask.as_ref().map_or(self.bbox.area(), |mask| mask.area(size) as f32))
+        self.stated_area.unwrap_or_else(|| {
+            self.mask
+                .as_ref()
+                .map_or(self.bbox.area(), |mask| mask.area(size) as f32)
+        })
     }
 
     /// One byte per pixel of an image of this size: 1 in the mask, or in the box if there is none.
@@ -59,8 +73,18 @@ impl Object {
 
     /// The mask's pixels, or the box's where the mask is absent or too thin to hold any.
     pub(crate) fn spans(&self, size: Size) -> Cow<'_, [Span]> {
-        let masked = self.mask.as_ref().map(|mask| mask.spans(size)).filter(|spans| !spans.is_empty());
-        masked.unwrap_or_else(|| self.bbox.pixels(size).into_iter().flat_map(span::of_rect).collect())
+        let masked = self
+            .mask
+            .as_ref()
+            .map(|mask| mask.spans(size))
+            .filter(|spans| !spans.is_empty());
+        masked.unwrap_or_else(|| {
+            self.bbox
+                .pixels(size)
+                .into_iter()
+                .flat_map(span::of_rect)
+                .collect()
+        })
     }
 
     /// The object under `map`, in an image of this size.
@@ -96,7 +120,10 @@ pub struct Sample {
 impl Sample {
     /// From an `ImageBuffer` or a `DynamicImage`, without a copy.
     pub fn new(image: impl TryInto<Scan, Error = Error>, objects: Vec<Object>) -> Result<Self> {
-        Ok(Self { image: image.try_into()?, objects })
+        Ok(Self {
+            image: image.try_into()?,
+            objects,
+        })
     }
 
     /// The objects' boxes.

@@ -54,7 +54,10 @@ impl Source for Vec<Sample> {
 
     fn load(&self, index: usize) -> Result<Sample> {
         self.get(index).cloned().ok_or_else(|| {
-            Error::invalid(format_args!("sample {index}"), format_args!("there are only {}", self.len()))
+            Error::invalid(
+                format_args!("sample {index}"),
+                format_args!("there are only {}", self.len()),
+            )
         })
     }
 }

@@ -55,7 +55,10 @@ impl Source for Bags {
         // An epoch that no training reaches keeps a bag unrelated to its augmentation.
         let mut rng = self.seed.rng(u64::MAX, index as u64);
         let draws = &mut Draws::new(&mut rng);
-        let mut beam = Beam { size: self.size, density: vec![[0.0; 3]; self.size[0] as usize * self.size[1] as usize] };
+        let mut beam = Beam {
+            size: self.size,
+            density: vec![[0.0; 3]; self.size[0] as usize * self.size[1] as usize],
+        };
         let half = [draws.real(0.36, 0.43), draws.real(0.29, 0.38)];
         let to_image = Affine::rotate(draws.real(-9.0, 9.0).into())
             .then(Affine::translate(0.5, 0.52))
@@ -64,7 +67,8 @@ impl Source for Bags {
 
         let unit = f64::from(self.size[0].min(self.size[1]));
         let pose = |draws: &mut Draws<'_>, length: f32| {
-            let [x, y] = to_image.point(half.map(|half| draws.real(-1.0, 1.0) * (half - 0.55 * length)));
+            let [x, y] =
+                to_image.point(half.map(|half| draws.real(-1.0, 1.0) * (half - 0.55 * length)));
             let scale = f64::from(length) * unit / 2.0;
             Affine::scale(scale, scale)
                 .then(Affine::rotate(draws.real(0.0, 360.0).into()))
@@ -76,11 +80,19 @@ impl Source for Bags {
         }
         let mut objects = Vec::new();
         for _ in 0..draws.integer(1, 3) {
-            let (class, length) = (draws.below(CLASSES.len() as u64) as u32, draws.real(0.22, 0.34));
-            let mask = Mask::from_spans(beam.pass_through(&things::threat(class), pose(draws, length)));
-            objects.extend(mask.bounds().map(|bbox| Object::new(bbox, class).with_mask(mask)));
+            let class = draws.below(CLASSES.len() as u64) as u32;
+            let length = draws.real(0.22, 0.34);
+            let mask =
+                Mask::from_spans(beam.pass_through(&things::threat(class), pose(draws, length)));
+            objects.extend(
+                mask.bounds()
+                    .map(|bbox| Object::new(bbox, class).with_mask(mask)),
+            );
         }
-        Ok(Sample { image: beam.develop(draws)?, objects })
+        Ok(Sample {
+            image: beam.develop(draws)?,
+            objects,
+        })
     }
 }
 
@@ -93,14 +105,21 @@ struct Beam {
 impl Beam {
     /// Adds the parts under `map`, and returns the pixels that they cover.
     fn pass_through(&mut self, parts: &[Part], map: Affine) -> Vec<Span> {
-        let (back, mut covered) = (map.inverse(), Vec::new());
+        let back = map.inverse();
+        let mut covered = Vec::new();
         let pixel = libm::hypot(back.0[0][0], back.0[1][0]) as f32;
         for part in parts {
-            let Some(region) = part.shape.bounds().and_then(|bounds| map.bbox(bounds).pixels(self.size)) else {
+            let Some(region) = part
+                .shape
+                .bounds()
+                .and_then(|bounds| map.bbox(bounds).pixels(self.size))
+            else {
                 continue;
             };
             covered.extend(span::select(region, |x, y| {
-                let depth = -part.shape.distance(back.point([x as f32 + 0.5, y as f32 + 0.5]));
+                let depth = -part
+                    .shape
+                    .distance(back.point([x as f32 + 0.5, y as f32 + 0.5]));
                 let cover = (depth / pixel + 0.5).clamp(0.0, 1.0);
                 let thickness = cover * part.thickness_at(depth);
                 let density = &mut self.density[y as usize * self.size[0] as usize + x as usize];
@@ -116,7 +135,8 @@ impl Beam {
         let mut values = Vec::with_capacity(self.density.len() * 3);
         for density in self.density {
             let grain = 1.0 + 0.1 * (draws.unit() as f32 - 0.5);
-            values.extend(density.map(|density| (254.0 * libm::expf(-density * grain) + 0.5) as u8));
+            values
+                .extend(density.map(|density| (254.0 * libm::expf(-density * grain) + 0.5) as u8));
         }
         Scan::from_values(values, self.size, 3)
     }

@@ -20,7 +20,12 @@ pub(super) struct Part {
 
 impl Part {
     fn new(shape: Shape, material: Material, thickness: f32) -> Self {
-        Self { shape, material, thickness, bevel: 0.0 }
+        Self {
+            shape,
+            material,
+            thickness,
+            bevel: 0.0,
+        }
     }
 
     fn rounded(self, bevel: f32) -> Self {
@@ -29,17 +34,30 @@ impl Part {
 
     /// The thickness at this distance inside the edge.
     pub fn thickness_at(&self, depth: f32) -> f32 {
-        let to_go = if depth < self.bevel && self.bevel > 0.0 { (1.0 - depth / self.bevel).min(1.0) } else { 0.0 };
+        let to_go = if depth < self.bevel && self.bevel > 0.0 {
+            (1.0 - depth / self.bevel).min(1.0)
+        } else {
+            0.0
+        };
         self.thickness * (1.0 - to_go * to_go).sqrt()
     }
 }
 
 fn slab(center: [f32; 2], half: [f32; 2], corner: f32) -> Shape {
-    Shape::Slab { center, half, corner }
+    Shape::Slab {
+        center,
+        half,
+        corner,
+    }
 }
 
 fn frame(center: [f32; 2], half: [f32; 2], corner: f32, width: f32) -> Shape {
-    Shape::Frame { center, half, corner, width }
+    Shape::Frame {
+        center,
+        half,
+        corner,
+        width,
+    }
 }
 
 fn ring(center: [f32; 2], radius: f32, width: f32) -> Shape {
@@ -55,12 +73,33 @@ pub(super) fn suitcase(half @ [x, y]: [f32; 2]) -> Vec<Part> {
     let mut parts = vec![
         Part::new(slab([0.0; 2], half, 0.06), ORGANIC, 0.16),
         Part::new(frame([0.0; 2], half, 0.06, 0.012), ORGANIC, 0.35).rounded(0.006),
-        Part::new(frame([0.0, 0.004], [x - 0.018, y - 0.02], 0.05, 0.005), MIXED, 0.8),
-        Part::new(frame([0.0, -y - 0.02], [0.1, 0.032], 0.025, 0.018), ORGANIC, 0.45).rounded(0.009),
+        Part::new(
+            frame([0.0, 0.004], [x - 0.018, y - 0.02], 0.05, 0.005),
+            MIXED,
+            0.8,
+        ),
+        Part::new(
+            frame([0.0, -y - 0.02], [0.1, 0.032], 0.025, 0.018),
+            ORGANIC,
+            0.45,
+        )
+        .rounded(0.009),
     ];
     for side in [-1.0, 1.0] {
-        parts.push(Part::new(rod([-x + 0.03, side * 0.09], [x - 0.03, side * 0.09], [0.007; 2]), MIXED, 0.3));
-        parts.push(Part::new(ring([x - 0.005, side * (y - 0.03)], 0.016, 0.018), MIXED, 0.7));
+        parts.push(Part::new(
+            rod(
+                [-x + 0.03, side * 0.09],
+                [x - 0.03, side * 0.09],
+                [0.007; 2],
+            ),
+            MIXED,
+            0.3,
+        ));
+        parts.push(Part::new(
+            ring([x - 0.005, side * (y - 0.03)], 0.016, 0.018),
+            MIXED,
+            0.7,
+        ));
         parts.push(Part::new(ring([side * 0.1, -y], 0.005, 0.007), METAL, 1.0));
     }
     parts
@@ -68,14 +107,30 @@ pub(super) fn suitcase(half @ [x, y]: [f32; 2]) -> Vec<Part> {
 
 /// Something harmless, and its length as a share of the image.
 pub(super) fn clutter(draws: &mut Draws<'_>) -> (Vec<Part>, f32) {
-    let (width, thickness) = (draws.real(0.45, 0.8), draws.real(0.15, 0.4));
+    let width = draws.real(0.45, 0.8);
+    let thickness = draws.real(0.15, 0.4);
     let (parts, length) = match draws.below(7) {
         // Folded clothes.
-        0..=2 => (vec![Part::new(slab([0.0; 2], [0.85, width * 0.85], 0.35), ORGANIC, thickness).rounded(0.35)], 0.42),
+        0..=2 => (
+            vec![
+                Part::new(
+                    slab([0.0; 2], [0.85, width * 0.85], 0.35),
+                    ORGANIC,
+                    thickness,
+                )
+                .rounded(0.35),
+            ],
+            0.42,
+        ),
         // A bottle.
         3 => (
             vec![
-                Part::new(slab([-0.15, 0.0], [0.8, 0.3], 0.15), ORGANIC, 2.0 * thickness).rounded(0.3),
+                Part::new(
+                    slab([-0.15, 0.0], [0.8, 0.3], 0.15),
+                    ORGANIC,
+                    2.0 * thickness,
+                )
+                .rounded(0.3),
                 Part::new(slab([0.8, 0.0], [0.15, 0.13], 0.03), MIXED, 0.5),
             ],
             0.3,
@@ -92,14 +147,34 @@ pub(super) fn clutter(draws: &mut Draws<'_>) -> (Vec<Part>, f32) {
         // A coiled cable.
         5 => (
             (0..3)
-                .map(|_| Part::new(ring([draws.real(-0.3, 0.3), draws.real(-0.2, 0.2)], width * 0.8, 0.05), MIXED, 0.7))
+                .map(|_| {
+                    Part::new(
+                        ring(
+                            [draws.real(-0.3, 0.3), draws.real(-0.2, 0.2)],
+                            width * 0.8,
+                            0.05,
+                        ),
+                        MIXED,
+                        0.7,
+                    )
+                })
                 .collect(),
             0.22,
         ),
         // Coins.
         _ => (
             (0..3)
-                .map(|_| Part::new(slab([draws.real(-0.7, 0.7), draws.real(-0.5, 0.5)], [0.22; 2], 0.22), METAL, 0.6))
+                .map(|_| {
+                    Part::new(
+                        slab(
+                            [draws.real(-0.7, 0.7), draws.real(-0.5, 0.5)],
+                            [0.22; 2],
+                            0.22,
+                        ),
+                        METAL,
+                        0.6,
+                    )
+                })
                 .collect(),
             0.13,
         ),
@@ -132,7 +207,10 @@ pub(super) fn threat(class: u32) -> Vec<Part> {
             .into_iter()
             .flat_map(|side| {
                 [
-                    steel(rod([-0.45, side * 0.16], [0.95, side * -0.22], [0.07, 0.02]), 0.8),
+                    steel(
+                        rod([-0.45, side * 0.16], [0.95, side * -0.22], [0.07, 0.02]),
+                        0.8,
+                    ),
                     steel(ring([-0.68, side * 0.27], 0.21, 0.07), 0.8),
                 ]
             })

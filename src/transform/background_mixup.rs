@@ -1,7 +1,9 @@
 use serde::Deserialize;
 
 use super::param::{Share, checked};
-use super::{ColorPatchMixup, InPlace, RandomChoice, SelfPatchMixup, Sequence, Sometimes, Transform};
+use super::{
+    ColorPatchMixup, InPlace, RandomChoice, SelfPatchMixup, Sequence, Sometimes, Transform,
+};
 use crate::Result;
 use crate::plan::{Needs, Scene};
 use crate::random::Draws;
@@ -53,11 +55,21 @@ impl Default for Parts {
 
 impl From<Parts> for BackgroundMixup {
     fn from(parts: Parts) -> Self {
-        let spm = Sometimes { transform: parts.self_patch.clone(), probability: parts.self_patch_probability }.boxed();
-        let cpm =
-            Sometimes { transform: parts.color_patch.clone(), probability: parts.color_patch_probability }.boxed();
+        let spm = Sometimes {
+            transform: parts.self_patch.clone(),
+            probability: parts.self_patch_probability,
+        }
+        .boxed();
+        let cpm = Sometimes {
+            transform: parts.color_patch.clone(),
+            probability: parts.color_patch_probability,
+        }
+        .boxed();
         let both = Sequence(vec![spm.clone(), cpm.clone()]).boxed();
-        Self { parts, choice: RandomChoice::from_valid(&[1.0; 3], vec![spm, cpm, both]) }
+        Self {
+            parts,
+            choice: RandomChoice::from_valid(&[1.0; 3], vec![spm, cpm, both]),
+        }
     }
 }
 
@@ -70,19 +82,34 @@ impl Default for BackgroundMixup {
 impl BackgroundMixup {
     /// From its two parts, with the paper's probabilities.
     pub fn new(self_patch: SelfPatchMixup, color_patch: ColorPatchMixup) -> Self {
-        Parts { self_patch, color_patch, ..Parts::default() }.into()
+        Parts {
+            self_patch,
+            color_patch,
+            ..Parts::default()
+        }
+        .into()
     }
 
     /// Sets the probability with which each part runs once it is chosen.
     pub fn with_probabilities(self, self_patch: f32, color_patch: f32) -> Result<Self> {
         let self_patch_probability = checked("self_patch_probability", self_patch)?;
         let color_patch_probability = checked("color_patch_probability", color_patch)?;
-        Ok(Parts { self_patch_probability, color_patch_probability, ..self.parts }.into())
+        Ok(Parts {
+            self_patch_probability,
+            color_patch_probability,
+            ..self.parts
+        }
+        .into())
     }
 
     /// Always runs what is chosen, as the paper's Algorithm 1 reads.
     pub fn ungated(self) -> Self {
-        Parts { self_patch_probability: Share(1.0), color_patch_probability: Share(1.0), ..self.parts }.into()
+        Parts {
+            self_patch_probability: Share(1.0),
+            color_patch_probability: Share(1.0),
+            ..self.parts
+        }
+        .into()
     }
 }
 

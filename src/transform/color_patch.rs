@@ -49,19 +49,28 @@ impl Colors {
 
     /// What dual-energy scanners show: organic orange, mixed green and metal blue.
     pub fn materials() -> Self {
-        Self { palette: vec![[235, 140, 40], [80, 175, 70], [40, 95, 205]] }
+        Self {
+            palette: vec![[235, 140, 40], [80, 175, 70], [40, 95, 205]],
+        }
     }
 
     /// One of these, each as likely as the others.
     pub fn palette(colors: impl Into<Vec<Color>>) -> Result<Self> {
         let palette = colors.into();
-        if palette.is_empty() { Err(Error::invalid("palette", "the list is empty")) } else { Ok(Self { palette }) }
+        if palette.is_empty() {
+            Err(Error::invalid("palette", "the list is empty"))
+        } else {
+            Ok(Self { palette })
+        }
     }
 
     fn draw(&self, draws: &mut Draws<'_>) -> Color {
         let bits = draws.below(1 << 24);
         let [red, green, blue, ..] = bits.to_le_bytes();
-        self.palette.get(((bits * self.palette.len() as u64) >> 24) as usize).copied().unwrap_or([red, green, blue])
+        self.palette
+            .get(((bits * self.palette.len() as u64) >> 24) as usize)
+            .copied()
+            .unwrap_or([red, green, blue])
     }
 }
 
@@ -94,12 +103,18 @@ impl Default for ColorPatchMixup {
 impl ColorPatchMixup {
     /// Sets the number of patches.
     pub fn with_patches(self, patches: RangeInclusive<u32>) -> Result<Self> {
-        Ok(Self { patches: checked("patches", patches)?, ..self })
+        Ok(Self {
+            patches: checked("patches", patches)?,
+            ..self
+        })
     }
 
     /// Sets a colour's share of the blend.
     pub fn with_alpha(self, alpha: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self { alpha: checked("alpha", alpha)?, ..self })
+        Ok(Self {
+            alpha: checked("alpha", alpha)?,
+            ..self
+        })
     }
 
     /// Sets the size of patches.

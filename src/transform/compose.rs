@@ -21,7 +21,11 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub(super) fn new(transform: impl Transform + 'static) -> Self {
-        Self { needs: transform.needs(), depth: transform.depth(), transform: Arc::new(transform) }
+        Self {
+            needs: transform.needs(),
+            depth: transform.depth(),
+            transform: Arc::new(transform),
+        }
     }
 }
 
@@ -47,7 +51,10 @@ impl InPlace for Pipeline {}
 
 fn shallow<T: Transform>(compositor: T) -> Result<T> {
     if compositor.depth() > MAX_DEPTH {
-        return Err(Error::invalid("nesting", format!("compositors are more than {MAX_DEPTH} deep")));
+        return Err(Error::invalid(
+            "nesting",
+            format!("compositors are more than {MAX_DEPTH} deep"),
+        ));
     }
     Ok(compositor)
 }
@@ -83,7 +90,11 @@ impl Transform for Sequence {
     }
 
     fn needs(&self) -> Needs {
-        self.0.iter().map(Transform::needs).max().unwrap_or_default()
+        self.0
+            .iter()
+            .map(Transform::needs)
+            .max()
+            .unwrap_or_default()
     }
 
     fn depth(&self) -> usize {
@@ -124,7 +135,10 @@ impl RandomChoice {
         if choices.is_empty() {
             return Err(Error::invalid("choices", "the list is empty"));
         }
-        if let Some(index) = weights.iter().position(|weight| !(weight.is_finite() && *weight > 0.0)) {
+        if let Some(index) = weights
+            .iter()
+            .position(|weight| !(weight.is_finite() && *weight > 0.0))
+        {
             return Err(Error::invalid(
                 format_args!("choices[{index}].weight"),
                 format!("{} is not a positive, finite number", weights[index]),
@@ -138,7 +152,10 @@ impl RandomChoice {
             *total += f64::from(weight);
             Some(*total)
         });
-        Self { choices: Sequence(choices), running_totals: running_totals.collect() }
+        Self {
+            choices: Sequence(choices),
+            running_totals: running_totals.collect(),
+        }
     }
 }
 
@@ -146,7 +163,8 @@ impl Transform for RandomChoice {
     fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
         let last = self.running_totals.len() - 1;
         let point = draws.unit() * self.running_totals[last];
-        self.choices.0[self.running_totals[..last].partition_point(|&total| total <= point)].draw(scene, draws)
+        self.choices.0[self.running_totals[..last].partition_point(|&total| total <= point)]
+            .draw(scene, draws)
     }
 
     fn needs(&self) -> Needs {
@@ -169,13 +187,20 @@ pub struct Sometimes<T> {
 
 impl<T: Transform> Sometimes<T> {
     pub(super) fn new(transform: T, probability: f32) -> Result<Self> {
-        shallow(Self { transform, probability: checked("probability", probability)? })
+        shallow(Self {
+            transform,
+            probability: checked("probability", probability)?,
+        })
     }
 }
 
 impl<T: Transform> Transform for Sometimes<T> {
     fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
-        if draws.chance(self.probability.0) { self.transform.draw(scene, draws) } else { Ok(()) }
+        if draws.chance(self.probability.0) {
+            self.transform.draw(scene, draws)
+        } else {
+            Ok(())
+        }
     }
 
     fn needs(&self) -> Needs {

@@ -23,12 +23,19 @@ pub struct RandomCrop {
 impl RandomCrop {
     /// With sides from these ranges, whose ends are first cut to the image's sides.
     pub fn new(width: RangeInclusive<u32>, height: RangeInclusive<u32>) -> Result<Self> {
-        Ok(Self { width: checked("width", width)?, height: checked("height", height)?, min_visible: Share(0.0) })
+        Ok(Self {
+            width: checked("width", width)?,
+            height: checked("height", height)?,
+            min_visible: Share(0.0),
+        })
     }
 
     /// Drops objects with no more than this share left.
     pub fn with_min_visible(self, share: f32) -> Result<Self> {
-        Ok(Self { min_visible: checked("min_visible", share)?, ..self })
+        Ok(Self {
+            min_visible: checked("min_visible", share)?,
+            ..self
+        })
     }
 }
 
@@ -40,7 +47,10 @@ impl Transform for RandomCrop {
         let image = scene.size();
         let size = [(self.width.0, image[0]), (self.height.0, image[1])]
             .map(|([low, high], side)| draws.integer(low.min(side), high.min(side)));
-        scene.paint(Op::Crop { rect: anywhere(size, image, draws), min_visible: self.min_visible.0 })
+        scene.paint(Op::Crop {
+            rect: anywhere(size, image, draws),
+            min_visible: self.min_visible.0,
+        })
     }
 
     fn needs(&self) -> Needs {

@@ -37,7 +37,10 @@ impl Default for RandomErasing {
 impl RandomErasing {
     /// Sets the number of rectangles.
     pub fn with_patches(self, patches: RangeInclusive<u32>) -> Result<Self> {
-        Ok(Self { patches: checked("patches", patches)?, ..self })
+        Ok(Self {
+            patches: checked("patches", patches)?,
+            ..self
+        })
     }
 
     /// Sets their size.
@@ -52,7 +55,10 @@ impl RandomErasing {
 
     /// Drops objects with no more than this share of their pixels left.
     pub fn with_min_visible(self, share: f32) -> Result<Self> {
-        Ok(Self { min_visible: checked("min_visible", share)?, ..self })
+        Ok(Self {
+            min_visible: checked("min_visible", share)?,
+            ..self
+        })
     }
 }
 
@@ -61,8 +67,14 @@ impl Transform for RandomErasing {
         if !has_pixels(scene, "random_erasing") {
             return Ok(());
         }
-        let rects = (0..self.patches.draw(draws)).map(|_| self.size.draw_rect(scene.size(), draws)).collect();
-        scene.paint(Op::Erase { rects, fill: self.fill, min_visible: self.min_visible.0 })
+        let rects = (0..self.patches.draw(draws))
+            .map(|_| self.size.draw_rect(scene.size(), draws))
+            .collect();
+        scene.paint(Op::Erase {
+            rects,
+            fill: self.fill,
+            min_visible: self.min_visible.0,
+        })
     }
 
     fn needs(&self) -> Needs {

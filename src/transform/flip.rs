@@ -47,20 +47,26 @@ pub struct QuarterTurn {
 
 impl Default for QuarterTurn {
     fn default() -> Self {
-        Self { turns: Integers([0, 3]) }
+        Self {
+            turns: Integers([0, 3]),
+        }
     }
 }
 
 impl QuarterTurn {
     /// With a number of quarters from this range, within 0 to 3.
     pub fn new(turns: RangeInclusive<u32>) -> Result<Self> {
-        Ok(Self { turns: checked("turns", turns)? })
+        Ok(Self {
+            turns: checked("turns", turns)?,
+        })
     }
 }
 
 impl Transform for QuarterTurn {
     fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
-        scene.paint(Op::QuarterTurn { turns: self.turns.draw(draws) })
+        scene.paint(Op::QuarterTurn {
+            turns: self.turns.draw(draws),
+        })
     }
 
     fn needs(&self) -> Needs {

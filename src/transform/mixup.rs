@@ -27,24 +27,38 @@ pub struct Mixup {
 
 impl Default for Mixup {
     fn default() -> Self {
-        Self { scale: Reals([0.5, 1.5]), flip_probability: Share(0.5), alpha: Reals([0.5; 2]), fill: [114; 3] }
+        Self {
+            scale: Reals([0.5, 1.5]),
+            flip_probability: Share(0.5),
+            alpha: Reals([0.5; 2]),
+            fill: [114; 3],
+        }
     }
 }
 
 impl Mixup {
     /// Sets the second image's scale, once it is fitted to this one.
     pub fn with_scale(self, scale: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self { scale: checked("scale", scale)?, ..self })
+        Ok(Self {
+            scale: checked("scale", scale)?,
+            ..self
+        })
     }
 
     /// Sets how often the second image is flipped.
     pub fn with_flip_probability(self, probability: f32) -> Result<Self> {
-        Ok(Self { flip_probability: checked("flip_probability", probability)?, ..self })
+        Ok(Self {
+            flip_probability: checked("flip_probability", probability)?,
+            ..self
+        })
     }
 
     /// Sets the second image's share of the blend.
     pub fn with_alpha(self, alpha: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self { alpha: checked("alpha", alpha)?, ..self })
+        Ok(Self {
+            alpha: checked("alpha", alpha)?,
+            ..self
+        })
     }
 
     /// Sets the colour that pads a smaller second image. White stands for air.
@@ -59,11 +73,22 @@ impl Transform for Mixup {
             return Ok(());
         }
         let image = scene.bank()?.draw_key(draws)?;
-        let (own, second) = (scene.size(), scene.second(&image)?.image.size());
-        let size = scaled(second, fit_factor(second, own) * f64::from(self.scale.draw(draws)));
+        let own = scene.size();
+        let second = scene.second(&image)?.image.size();
+        let size = scaled(
+            second,
+            fit_factor(second, own) * f64::from(self.scale.draw(draws)),
+        );
         let flip = draws.chance(self.flip_probability.0);
         let from = anywhere([size[0].min(own[0]), size[1].min(own[1])], size, draws);
-        scene.paint(Op::Mixup { image, size, flip, from, alpha: self.alpha.draw(draws), fill: self.fill })
+        scene.paint(Op::Mixup {
+            image,
+            size,
+            flip,
+            from,
+            alpha: self.alpha.draw(draws),
+            fill: self.fill,
+        })
     }
 
     fn needs(&self) -> Needs {

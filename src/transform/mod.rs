@@ -90,7 +90,12 @@ pub trait Transform: Debug + Send + Sync {
     }
 
     /// Transforms an image and its labels, with second images from `bank`.
-    fn apply_with(&self, sample: &mut Sample, bank: &Bank, rng: &mut (impl Rng + ?Sized)) -> Result<Plan>
+    fn apply_with(
+        &self,
+        sample: &mut Sample,
+        bank: &Bank,
+        rng: &mut (impl Rng + ?Sized),
+    ) -> Result<Plan>
     where
         Self: Sized,
     {
@@ -147,8 +152,14 @@ pub trait InPlace: Transform + Sized {
     }
 }
 
-pub(crate) fn run(transform: &dyn Transform, scene: &mut Scene<'_>, rng: &mut dyn Rng) -> Result<()> {
-    scene.require(transform.needs()).map_err(|cause| Error::invalid("transform", cause))?;
+pub(crate) fn run(
+    transform: &dyn Transform,
+    scene: &mut Scene<'_>,
+    rng: &mut dyn Rng,
+) -> Result<()> {
+    scene
+        .require(transform.needs())
+        .map_err(|cause| Error::invalid("transform", cause))?;
     transform.draw(scene, &mut Draws::new(rng))
 }
 
@@ -159,7 +170,10 @@ fn run_on_sample(
     bank: Option<&Bank>,
     rng: &mut dyn Rng,
 ) -> Result<Plan> {
-    let placeholder = Sample { image: Scan::scratch([0, 0], PixelFormat::RGB8), objects: Vec::new() };
+    let placeholder = Sample {
+        image: Scan::scratch([0, 0], PixelFormat::RGB8),
+        objects: Vec::new(),
+    };
     let mut scene = Scene::owning(std::mem::replace(sample, placeholder), bank);
     let outcome = run(transform, &mut scene, rng);
     let plan = scene.finish_into(sample)?;

@@ -33,7 +33,11 @@ pub enum Position {
 impl Pad {
     /// To this size. A side that is longer already stays as it is.
     pub fn new(width: u32, height: u32) -> Result<Self> {
-        Ok(Self { size: checked_size([width, height])?, position: Position::TopLeft, fill: [255; 3] })
+        Ok(Self {
+            size: checked_size([width, height])?,
+            position: Position::TopLeft,
+            fill: [255; 3],
+        })
     }
 
     /// Sets where the image lies.
@@ -62,7 +66,11 @@ impl TryFrom<Keys> for Pad {
 
     fn try_from(keys: Keys) -> Result<Self> {
         let pad = Self::new(keys.width, keys.height)?;
-        Ok(Self { position: keys.position, fill: keys.fill.unwrap_or(pad.fill), ..pad })
+        Ok(Self {
+            position: keys.position,
+            fill: keys.fill.unwrap_or(pad.fill),
+            ..pad
+        })
     }
 }
 
@@ -70,12 +78,18 @@ impl Transform for Pad {
     fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
         let image = scene.size();
         let size = [0, 1].map(|axis| image[axis].max(self.size[axis]));
-        let at = [0, 1].map(|axis| size[axis] - image[axis]).map(|room| match self.position {
-            Position::TopLeft => 0,
-            Position::Center => room / 2,
-            Position::Random => draws.integer(0, room),
-        });
-        scene.paint(Op::Pad { size, at, fill: self.fill })
+        let at = [0, 1]
+            .map(|axis| size[axis] - image[axis])
+            .map(|room| match self.position {
+                Position::TopLeft => 0,
+                Position::Center => room / 2,
+                Position::Random => draws.integer(0, room),
+            });
+        scene.paint(Op::Pad {
+            size,
+            at,
+            fill: self.fill,
+        })
     }
 
     fn needs(&self) -> Needs {

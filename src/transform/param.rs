@@ -25,7 +25,11 @@ impl TryFrom<f32> for Share {
     type Error = String;
 
     fn try_from(value: f32) -> Result<Self, String> {
-        if (0.0..=1.0).contains(&value) { Ok(Self(value)) } else { Err(format!("{value} is outside 0..=1")) }
+        if (0.0..=1.0).contains(&value) {
+            Ok(Self(value))
+        } else {
+            Err(format!("{value} is outside 0..=1"))
+        }
     }
 }
 
@@ -62,7 +66,8 @@ fn ordered_within<T: PartialOrd + Copy + std::fmt::Debug>(
     range: RangeInclusive<T>,
     limits: RangeInclusive<T>,
 ) -> Result<[T; 2], String> {
-    let (low, high) = (*range.start(), *range.end());
+    let low = *range.start();
+    let high = *range.end();
     if !limits.contains(&low) || !limits.contains(&high) {
         Err(format!("{range:?} is not within {limits:?}"))
     } else if low > high {
@@ -91,7 +96,10 @@ impl<const MIN: u32, const MAX: u32> TryFrom<RangeInclusive<u32>> for Integers<M
 /// Reads `[low, high]`, or one number that stands for both.
 fn read_range<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[f64; 2], D::Error> {
     let value = serde_json::Value::deserialize(deserializer)?;
-    let range = value.as_f64().map(|only| [only; 2]).or_else(|| <[f64; 2]>::deserialize(&value).ok());
+    let range = value
+        .as_f64()
+        .map(|only| [only; 2])
+        .or_else(|| <[f64; 2]>::deserialize(&value).ok());
     range.ok_or_else(|| de::Error::custom(format!("{value} is neither a number nor [low, high]")))
 }
 
@@ -106,9 +114,12 @@ impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Integers<MIN, MAX
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let [low, high] = read_range(deserializer)?;
         if low.fract() != 0.0 || high.fract() != 0.0 {
-            return Err(de::Error::custom(format!("{low}..={high} is not a range of whole numbers")));
+            return Err(de::Error::custom(format!(
+                "{low}..={high} is not a range of whole numbers"
+            )));
         }
-        let range = ordered_within(low as i64..=high as i64, MIN.into()..=MAX.into()).map_err(de::Error::custom)?;
+        let range = ordered_within(low as i64..=high as i64, MIN.into()..=MAX.into())
+            .map_err(de::Error::custom)?;
         Ok(Self(range.map(|end| end as u32)))
     }
 }

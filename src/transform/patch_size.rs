@@ -28,7 +28,10 @@ impl PatchSize {
 
     /// A share of the image's area, with a ratio of width to height that is log-uniform in `aspect`.
     pub fn area(shares: RangeInclusive<f32>, aspect: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self(Measure::Area(checked("area", shares)?, checked("aspect", aspect)?)))
+        Ok(Self(Measure::Area(
+            checked("area", shares)?,
+            checked("aspect", aspect)?,
+        )))
     }
 
     /// A number of pixels, drawn separately for width and height.
@@ -43,13 +46,19 @@ impl PatchSize {
     /// A size for an image that has pixels.
     pub(super) fn draw(self, image: Size, draws: &mut Draws<'_>) -> Size {
         let wanted = match self.0 {
-            Measure::Sides(shares) => image.map(|side| f64::from(shares.draw(draws)) * f64::from(side)),
+            Measure::Sides(shares) => {
+                image.map(|side| f64::from(shares.draw(draws)) * f64::from(side))
+            }
             Measure::Pixels(sides) => image.map(|_| sides.draw(draws).into()),
             Measure::Area(shares, aspects) => {
                 let area = f64::from(shares.draw(draws)) * Rect::whole(image).area() as f64;
-                let aspect = libm::expf(draws.real(libm::logf(aspects.0[0]), libm::logf(aspects.0[1])));
+                let aspect =
+                    libm::expf(draws.real(libm::logf(aspects.0[0]), libm::logf(aspects.0[1])));
                 // Where that shape would stick out, give way in shape rather than in area.
-                let width = (area * f64::from(aspect)).sqrt().max(area / f64::from(image[1])).min(image[0].into());
+                let width = (area * f64::from(aspect))
+                    .sqrt()
+                    .max(area / f64::from(image[1]))
+                    .min(image[0].into());
                 [width, area / width]
             }
         };
@@ -64,7 +73,12 @@ impl PatchSize {
 
 /// A rectangle of this size, uniform over all positions wholly inside the image.
 pub(super) fn anywhere([width, height]: Size, image: Size, draws: &mut Draws<'_>) -> Rect {
-    Rect::new(draws.integer(0, image[0] - width), draws.integer(0, image[1] - height), width, height)
+    Rect::new(
+        draws.integer(0, image[0] - width),
+        draws.integer(0, image[1] - height),
+        width,
+        height,
+    )
 }
 
 impl<'de> Deserialize<'de> for PatchSize {
@@ -80,10 +94,16 @@ impl<'de> Deserialize<'de> for PatchSize {
         let value = serde_json::Value::deserialize(deserializer)?;
         let measure = if value.is_object() {
             match Keys::deserialize(&value).map_err(de::Error::custom)? {
-                Keys { area: Some(area), aspect, pixels: None } => {
-                    Measure::Area(area, aspect.unwrap_or(super::param::Reals([0.5, 2.0])))
-                }
-                Keys { area: None, aspect: None, pixels: Some(sides) } => Measure::Pixels(sides),
+                Keys {
+                    area: Some(area),
+                    aspect,
+                    pixels: None,
+                } => Measure::Area(area, aspect.unwrap_or(super::param::Reals([0.5, 2.0]))),
+                Keys {
+                    area: None,
+                    aspect: None,
+                    pixels: Some(sides),
+                } => Measure::Pixels(sides),
                 _ => {
                     return Err(de::Error::custom(format!(
                         "{value} must have either `pixels`, or `area` and perhaps `aspect`"

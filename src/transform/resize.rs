@@ -24,7 +24,10 @@ pub struct Resize(Rule);
 enum Rule {
     Exact(Size),
     Fit(Size),
-    ShortSide { choices: Vec<u32>, max_long_side: u32 },
+    ShortSide {
+        choices: Vec<u32>,
+        max_long_side: u32,
+    },
 }
 
 impl Resize {
@@ -45,14 +48,21 @@ impl Resize {
         if choices.is_empty() {
             return Err(Error::invalid("short_side", "the list is empty"));
         }
-        choices.iter().try_for_each(|&side| checked_size([side, side]).map(drop))?;
+        choices
+            .iter()
+            .try_for_each(|&side| checked_size([side, side]).map(drop))?;
         checked_size([max_long_side, 1])?;
-        Ok(Self(Rule::ShortSide { choices, max_long_side }))
+        Ok(Self(Rule::ShortSide {
+            choices,
+            max_long_side,
+        }))
     }
 }
 
 pub(super) fn checked_size(size: Size) -> Result<Size> {
-    check_size(size).map(|()| size).map_err(|cause| Error::invalid("size", cause))
+    check_size(size)
+        .map(|()| size)
+        .map_err(|cause| Error::invalid("size", cause))
 }
 
 #[derive(Deserialize)]
@@ -69,7 +79,12 @@ impl TryFrom<Keys> for Resize {
     type Error = Error;
 
     fn try_from(keys: Keys) -> Result<Self> {
-        match (keys.width.zip(keys.height), keys.keep_aspect, keys.short_side, keys.max_long_side) {
+        match (
+            keys.width.zip(keys.height),
+            keys.keep_aspect,
+            keys.short_side,
+            keys.max_long_side,
+        ) {
             (Some((width, height)), Some(true), None, None) => Self::fit(width, height),
             (Some((width, height)), _, None, None) => Self::exact(width, height),
             (_, None | Some(true), Some(choices), most) if keys.width.or(keys.height).is_none() => {
@@ -89,9 +104,18 @@ impl Transform for Resize {
         let size = match &self.0 {
             Rule::Exact(size) => *size,
             Rule::Fit(frame) => scaled(old, fit_factor(old, *frame)),
-            Rule::ShortSide { choices, max_long_side } => {
+            Rule::ShortSide {
+                choices,
+                max_long_side,
+            } => {
                 let short_side = choices[draws.below(choices.len() as u64) as usize];
-                scaled(old, fit_factor([width.min(height), width.max(height)], [short_side, *max_long_side]))
+                scaled(
+                    old,
+                    fit_factor(
+                        [width.min(height), width.max(height)],
+                        [short_side, *max_long_side],
+                    ),
+                )
             }
         };
         scene.paint(Op::Resize { size })

@@ -85,12 +85,18 @@ impl Default for SelfPatchMixup {
 impl SelfPatchMixup {
     /// Sets the number of patches.
     pub fn with_patches(self, patches: RangeInclusive<u32>) -> Result<Self> {
-        Ok(Self { patches: checked("patches", patches)?, ..self })
+        Ok(Self {
+            patches: checked("patches", patches)?,
+            ..self
+        })
     }
 
     /// Sets a patch's share of the blend.
     pub fn with_alpha(self, alpha: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self { alpha: checked("alpha", alpha)?, ..self })
+        Ok(Self {
+            alpha: checked("alpha", alpha)?,
+            ..self
+        })
     }
 
     /// Sets the size of patches.
@@ -105,7 +111,10 @@ impl SelfPatchMixup {
 
     /// Keeps sources and destinations in the bag, off the empty belt.
     pub fn with_content_aware(self, content_aware: bool) -> Self {
-        Self { content_aware, ..self }
+        Self {
+            content_aware,
+            ..self
+        }
     }
 
     /// Sets what sources avoid.
@@ -120,10 +129,15 @@ impl SelfPatchMixup {
 
     fn protected(&self, objects: &[Object], size: Size) -> Vec<Rect> {
         match self.protect {
-            Protect::Boxes => objects.iter().filter_map(|object| object.bbox.pixels(size)).collect(),
-            Protect::Masks => {
-                objects.iter().flat_map(|object| object.spans(size).into_owned()).map(|span| span.rect()).collect()
-            }
+            Protect::Boxes => objects
+                .iter()
+                .filter_map(|object| object.bbox.pixels(size))
+                .collect(),
+            Protect::Masks => objects
+                .iter()
+                .flat_map(|object| object.spans(size).into_owned())
+                .map(|span| span.rect())
+                .collect(),
         }
     }
 
@@ -135,11 +149,18 @@ impl SelfPatchMixup {
         draws: &mut Draws<'_>,
     ) -> Result<(Sources, Option<String>)> {
         let size = scene.size();
-        let boxes = |scene: &Scene<'_>| scene.boxes().filter_map(|bbox| bbox.pixels(size)).collect::<Vec<_>>();
+        let boxes = |scene: &Scene<'_>| {
+            scene
+                .boxes()
+                .filter_map(|bbox| bbox.pixels(size))
+                .collect::<Vec<_>>()
+        };
         Ok(match self.source {
             PatchSource::Foreground => (Sources::Objects(boxes(scene)), None),
             PatchSource::Background => {
-                let mut avoided = scene.objects().map_or_else(|| boxes(scene), |objects| self.protected(objects, size));
+                let mut avoided = scene
+                    .objects()
+                    .map_or_else(|| boxes(scene), |objects| self.protected(objects, size));
                 avoided.extend(belt);
                 (Sources::Free(FreeSpace::new(size, avoided)), None)
             }
@@ -150,7 +171,10 @@ impl SelfPatchMixup {
                 if self.content_aware {
                     avoided.extend(Bag::find(second.image.view()).belt);
                 }
-                (Sources::Free(FreeSpace::new(second.image.size(), avoided)), Some(key))
+                (
+                    Sources::Free(FreeSpace::new(second.image.size(), avoided)),
+                    Some(key),
+                )
             }
         })
     }
@@ -162,9 +186,19 @@ enum Sources {
 }
 
 /// A source for a patch of the wanted size, which must also fit in `bag` if there is one.
-fn draw_source(space: &FreeSpace, bag: Option<&FreeSpace>, wanted: Size, draws: &mut Draws<'_>) -> Option<Rect> {
-    let largest = space.shrink_to_fit(bag.map_or(Some(wanted), |bag| bag.shrink_to_fit(wanted))?)?;
-    let size = if largest == wanted { wanted } else { scaled(largest, draws.real(0.5, 1.0).into()) };
+fn draw_source(
+    space: &FreeSpace,
+    bag: Option<&FreeSpace>,
+    wanted: Size,
+    draws: &mut Draws<'_>,
+) -> Option<Rect> {
+    let largest =
+        space.shrink_to_fit(bag.map_or(Some(wanted), |bag| bag.shrink_to_fit(wanted))?)?;
+    let size = if largest == wanted {
+        wanted
+    } else {
+        scaled(largest, draws.real(0.5, 1.0).into())
+    };
     space.place(size, draws)
 }
 
@@ -187,7 +221,9 @@ impl Transform for SelfPatchMixup {
             };
             let Some((from, wanted)) = drawn else {
                 scene.skip(match (sources, bag) {
-                    (Sources::Objects(_), _) => "self_patch_mixup: there is no object to take a patch from",
+                    (Sources::Objects(_), _) => {
+                        "self_patch_mixup: there is no object to take a patch from"
+                    }
                     (_, None) => "self_patch_mixup: no background pixel is left",
                     (_, Some(_)) => "self_patch_mixup: no background pixel is left in the bag",
                 });
@@ -209,7 +245,11 @@ impl Transform for SelfPatchMixup {
     }
 
     fn needs(&self) -> Needs {
-        if self.source == PatchSource::OtherImage { Needs::Bank } else { Needs::Pixels }
+        if self.source == PatchSource::OtherImage {
+            Needs::Bank
+        } else {
+            Needs::Pixels
+        }
     }
 }
 

@@ -45,22 +45,34 @@ impl Default for ThreatProjection {
 impl ThreatProjection {
     /// Sets the number of items.
     pub fn with_items(self, items: RangeInclusive<u32>) -> Result<Self> {
-        Ok(Self { items: checked("items", items)?, ..self })
+        Ok(Self {
+            items: checked("items", items)?,
+            ..self
+        })
     }
 
     /// Sets their magnification. An item that would not fit the image is made smaller.
     pub fn with_scale(self, scale: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self { scale: checked("scale", scale)?, ..self })
+        Ok(Self {
+            scale: checked("scale", scale)?,
+            ..self
+        })
     }
 
     /// Sets their anticlockwise turn in degrees.
     pub fn with_angle(self, angle: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self { angle: checked("angle", angle)?, ..self })
+        Ok(Self {
+            angle: checked("angle", angle)?,
+            ..self
+        })
     }
 
     /// Sets how often an item is flipped.
     pub fn with_flip_probability(self, probability: f32) -> Result<Self> {
-        Ok(Self { flip_probability: checked("flip_probability", probability)?, ..self })
+        Ok(Self {
+            flip_probability: checked("flip_probability", probability)?,
+            ..self
+        })
     }
 
     /// Makes every class equally likely, however few items it has.
@@ -70,20 +82,29 @@ impl ThreatProjection {
 
     /// Uses power fusion, `item^w · bag^(2 − w)`, with `w` drawn per channel from a range near 1.
     pub fn with_power(self, item_weight: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self { power: Some(checked("power", item_weight)?), ..self })
+        Ok(Self {
+            power: Some(checked("power", item_weight)?),
+            ..self
+        })
     }
 }
 
 /// A centre that keeps `extent` inside the image, and as much of it as fits inside the bag.
 fn draw_center(extent: [f32; 2], bag: &FreeSpace, image: Size, draws: &mut Draws<'_>) -> [f32; 2] {
     let wanted = [0, 1].map(|axis| (extent[axis].ceil() as u32).clamp(1, image[axis]));
-    let core = bag
-        .shrink_to_fit(wanted)
-        .map(|fitted| if fitted == wanted { wanted } else { fitted.map(|side| side.div_ceil(2)) });
-    let rect = core.and_then(|core| bag.place(core, draws)).unwrap_or_else(|| anywhere(wanted, image, draws));
+    let core = bag.shrink_to_fit(wanted).map(|fitted| {
+        if fitted == wanted {
+            wanted
+        } else {
+            fitted.map(|side| side.div_ceil(2))
+        }
+    });
+    let rect = core
+        .and_then(|core| bag.place(core, draws))
+        .unwrap_or_else(|| anywhere(wanted, image, draws));
     [0, 1].map(|axis| {
-        let (middle, half) =
-            ([rect.x, rect.y][axis] as f32 + rect.size()[axis] as f32 / 2.0, wanted[axis] as f32 / 2.0);
+        let middle = [rect.x, rect.y][axis] as f32 + rect.size()[axis] as f32 / 2.0;
+        let half = wanted[axis] as f32 / 2.0;
         middle.clamp(half, image[axis] as f32 - half)
     })
 }
@@ -93,21 +114,40 @@ impl Transform for ThreatProjection {
         if !has_pixels(scene, "threat_projection") {
             return Ok(());
         }
-        let (size, bank) = (scene.size(), scene.bank()?);
+        let size = scene.size();
+        let bank = scene.bank()?;
         let Bag { air, belt } = Bag::find(scene.view());
-        let (air, bag) = (f32::max(air / scene.white(), 0.01).min(1.0), FreeSpace::new(size, belt));
+        let air = f32::max(air / scene.white(), 0.01).min(1.0);
+        let bag = FreeSpace::new(size, belt);
         for _ in 0..self.items.draw(draws) {
             let Some((image, object, item)) = bank.draw_item(self.balanced, draws)? else {
-                scene.skip("threat_projection: no object that was tried can be told from its surroundings");
+                scene.skip(
+                    "threat_projection: no object that was tried can be told from its surroundings",
+                );
                 continue;
             };
-            let (flip, angle) = (draws.chance(self.flip_probability.0), self.angle.draw(draws));
+            let flip = draws.chance(self.flip_probability.0);
+            let angle = self.angle.draw(draws);
             let [_, _, width, height] = item.bounds(pose(flip, angle, 1.0)).xywh();
-            let scale = self.scale.draw(draws).min(size[0] as f32 / width).min(size[1] as f32 / height);
+            let scale = self
+                .scale
+                .draw(draws)
+                .min(size[0] as f32 / width)
+                .min(size[1] as f32 / height);
             let center = draw_center([width * scale, height * scale], &bag, size, draws);
-            let power =
-                self.power.map(|weights| PowerFusion { item_weights: [(); 3].map(|()| weights.draw(draws)), air });
-            scene.paint(Op::Project { image, object, flip, angle, scale, center, power })?;
+            let power = self.power.map(|weights| PowerFusion {
+                item_weights: [(); 3].map(|()| weights.draw(draws)),
+                air,
+            });
+            scene.paint(Op::Project {
+                image,
+                object,
+                flip,
+                angle,
+                scale,
+                center,
+                power,
+            })?;
         }
         Ok(())
     }

@@ -8,20 +8,36 @@ use proptest::prelude::*;
 use crate::common::*;
 
 fn self_patch(from: Rect, to: Rect, alpha: f32, blend: Blend) -> Op {
-    Op::SelfPatch { from, to, alpha, blend, shrunk_from: None, image: None }
+    Op::SelfPatch {
+        from,
+        to,
+        alpha,
+        blend,
+        shrunk_from: None,
+        image: None,
+    }
 }
 
 /// Each value's exact result, or `None` where it must not change.
 fn oracle(scan: &Scan, op: &Op, white: f64) -> Vec<Option<f64>> {
-    let (before, format) = (values(scan), scan.format());
-    let at = |x: u32, y: u32, channel: usize| (y * scan.size()[0] + x) as usize * format.channels() + channel;
-    let (Op::SelfPatch { to, alpha, blend, .. } | Op::ColorPatch { to, alpha, blend, .. }) = *op else {
+    let before = values(scan);
+    let format = scan.format();
+    let at = |x: u32, y: u32, channel: usize| {
+        (y * scan.size()[0] + x) as usize * format.channels() + channel
+    };
+    let (Op::SelfPatch {
+        to, alpha, blend, ..
+    }
+    | Op::ColorPatch {
+        to, alpha, blend, ..
+    }) = *op
+    else {
         unreachable!()
     };
     let mut after = vec![None; before.len()];
-    for (dx, dy, channel) in
-        (0..to.width).flat_map(|x| (0..to.height).flat_map(move |y| (0..format.colors()).map(move |c| (x, y, c))))
-    {
+    for (dx, dy, channel) in (0..to.width).flat_map(|x| {
+        (0..to.height).flat_map(move |y| (0..format.colors()).map(move |c| (x, y, c)))
+    }) {
         let patch = match *op {
             Op::SelfPatch { from, .. } => before[at(from.x + dx, from.y + dy, channel)],
             Op::ColorPatch { color, .. } => {
@@ -31,11 +47,16 @@ fn oracle(scan: &Scan, op: &Op, white: f64) -> Vec<Option<f64>> {
                 } else {
                     [red, green, blue][channel]
                 };
-                if format.depth() == Depth::F32 { value } else { value.round() }
+                if format.depth() == Depth::F32 {
+                    value
+                } else {
+                    value.round()
+                }
             }
             _ => unreachable!(),
         };
-        let (index, alpha) = (at(to.x + dx, to.y + dy, channel), f64::from(alpha));
+        let index = at(to.x + dx, to.y + dy, channel);
+        let alpha = f64::from(alpha);
         after[index] = Some(match blend {
             Blend::Alpha => alpha * patch + (1.0 - alpha) * before[index],
             Blend::Transmit => before[index] * (1.0 - alpha + alpha * (patch / white).min(1.0)),
@@ -46,7 +67,11 @@ fn oracle(scan: &Scan, op: &Op, white: f64) -> Vec<Option<f64>> {
 
 /// Paints at every level, checks against the oracle, and returns the mean signed error.
 fn check(scan: &Scan, op: Op, white_level: Option<f32>) -> f64 {
-    let expected = oracle(scan, &op, white_level.unwrap_or(scan.format().depth().white()).into());
+    let expected = oracle(
+        scan,
+        &op,
+        white_level.unwrap_or(scan.format().depth().white()).into(),
+    );
     let mut plan = Plan::new(scan.size(), vec![op]);
     plan.white_level = white_level;
     let outputs = SimdLevel::available().into_iter().map(|level| {
@@ -55,7 +80,10 @@ fn check(scan: &Scan, op: Op, white_level: Option<f32>) -> f64 {
         painted
     });
     let outputs: Vec<Scan> = outputs.collect();
-    assert!(outputs.iter().all(|output| *output == outputs[0]), "levels differ on {plan:?}");
+    assert!(
+        outputs.iter().all(|output| *output == outputs[0]),
+        "levels differ on {plan:?}"
+    );
 
     // A grey colour that lies halfway between two levels may be rounded to either.
     let grey_color = scan.format().colors() == 1 && matches!(plan.ops[0], Op::ColorPatch { .. });
@@ -67,11 +95,18 @@ fn check(scan: &Scan, op: Op, white_level: Option<f32>) -> f64 {
         0.53
     };
     let mut errors = Vec::new();
-    for ((after, before), expected) in values(&outputs[0]).into_iter().zip(values(scan)).zip(expected) {
+    for ((after, before), expected) in values(&outputs[0])
+        .into_iter()
+        .zip(values(scan))
+        .zip(expected)
+    {
         match expected {
             None => assert_eq!(after, before, "{plan:?} on {scan:?}"),
             Some(expected) => {
-                assert!((after - expected).abs() <= tolerance, "{after} is not {expected}: {plan:?} on {scan:?}");
+                assert!(
+                    (after - expected).abs() <= tolerance,
+                    "{after} is not {expected}: {plan:?} on {scan:?}"
+                );
                 errors.push(after - expected);
             }
         }
@@ -81,7 +116,10 @@ fn check(scan: &Scan, op: Op, white_level: Option<f32>) -> f64 {
 
 #[test]
 fn every_row_length_offset_and_overlap() {
-    for (depth, channels) in DEPTHS.into_iter().flat_map(|depth| (1..=4).map(move |channels| (depth, channels))) {
+    for (depth, channels) in DEPTHS
+        .into_iter()
+        .flat_map(|depth| (1..=4).map(move |channels| (depth, channels)))
+    {
         let longest = 200 / (depth.bytes() * channels) as u32 + 2;
         let scan = noise([longest + 7, 5], depth, channels, 1);
         for width in 1..=longest {
@@ -90,7 +128,12 @@ fn every_row_length_offset_and_overlap() {
                 let to = Rect::new(from.x + direction % 3 - 1, direction / 3, width, 3);
                 check(
                     &scan,
-                    self_patch(from, to, 0.37, [Blend::Alpha, Blend::Transmit][(width + direction) as usize % 2]),
+                    self_patch(
+                        from,
+                        to,
+                        0.37,
+                        [Blend::Alpha, Blend::Transmit][(width + direction) as usize % 2],
+                    ),
                     None,
                 );
             }
@@ -106,8 +149,10 @@ proptest! {
         depth in 0..3usize, channels in 1..=4usize, size in (1..=150u32, 1..=6u32), corners in [0..40u32, 0..4u32, 0..40u32, 0..4u32],
         alpha in 0.0..=1.0f32, color: Option<[u8; 3]>, transmit: bool, lower_white: bool, seed: u64,
     ) {
-        let (scan, blend) = (noise([190, 10], DEPTHS[depth], channels, seed), if transmit { Blend::Transmit } else { Blend::Alpha });
-        let (from, to) = (Rect::new(corners[0], corners[1], size.0, size.1), Rect::new(corners[2], corners[3], size.0, size.1));
+        let scan = noise([190, 10], DEPTHS[depth], channels, seed);
+let blend = if transmit { Blend::Transmit } else { Blend::Alpha };
+        let from = Rect::new(corners[0], corners[1], size.0, size.1);
+let to = Rect::new(corners[2], corners[3], size.0, size.1);
         let op = color.map_or(self_patch(from, to, alpha, blend), |color| Op::ColorPatch { to, color, alpha, blend });
         check(&scan, op, lower_white.then_some([85.0, 4095.0, 0.75][depth]));
     }
@@ -115,14 +160,26 @@ proptest! {
 
 #[test]
 fn every_pair_of_bytes_rounds_to_nearest_without_bias() {
-    let pairs = scan([256, 512], Depth::U8, 1, |x, y, _| (if y < 256 { y } else { x }) as f32 / 255.0);
-    let (from, to) = (Rect::new(0, 0, 256, 256), Rect::new(0, 256, 256, 256));
+    let pairs = scan([256, 512], Depth::U8, 1, |x, y, _| {
+        (if y < 256 { y } else { x }) as f32 / 255.0
+    });
+    let from = Rect::new(0, 0, 256, 256);
+    let to = Rect::new(0, 256, 256, 256);
     for alpha in [0.001, 0.1, 0.25, 0.3, 0.5, 0.75, 0.9, 0.999] {
         assert!(check(&pairs, self_patch(from, to, alpha, Blend::Alpha), None).abs() < 1e-3);
         // A loss below half a level rounds to none, which no formula can avoid.
-        assert!(check(&pairs, self_patch(from, to, alpha, Blend::Transmit), None).abs() < 0.01 || alpha < 0.01);
         assert!(
-            check(&noise([256, 512], Depth::U16, 1, 2), self_patch(from, to, alpha, Blend::Alpha), None).abs() < 0.01
+            check(&pairs, self_patch(from, to, alpha, Blend::Transmit), None).abs() < 0.01
+                || alpha < 0.01
+        );
+        assert!(
+            check(
+                &noise([256, 512], Depth::U16, 1, 2),
+                self_patch(from, to, alpha, Blend::Alpha),
+                None
+            )
+            .abs()
+                < 0.01
         );
     }
 }
@@ -133,7 +190,12 @@ fn the_ends_of_alpha_are_exact() {
         let scan = noise([300, 2], depth, 3, 3);
         let paint = |alpha| {
             let mut painted = scan.clone();
-            let op = self_patch(Rect::new(0, 0, 300, 1), Rect::new(0, 1, 300, 1), alpha, Blend::Alpha);
+            let op = self_patch(
+                Rect::new(0, 0, 300, 1),
+                Rect::new(0, 1, 300, 1),
+                alpha,
+                Blend::Alpha,
+            );
             Plan::new([300, 2], vec![op]).apply(&mut painted).unwrap();
             values(&painted)
         };
@@ -144,7 +206,8 @@ fn the_ends_of_alpha_are_exact() {
 
 #[test]
 fn every_container_gets_the_same_pixels() {
-    let (both, boxes) = (BackgroundMixup::default().ungated(), [bbox([5.0, 5.0, 20.0, 20.0])]);
+    let both = BackgroundMixup::default().ungated();
+    let boxes = [bbox([5.0, 5.0, 20.0, 20.0])];
     for index in 0..8 {
         let original = noise([40, 30], Depth::U8, 3, 4).to_rgb8();
         let mut owned = original.clone();
@@ -166,25 +229,43 @@ fn every_container_gets_the_same_pixels() {
 
         let as_padded_bgr = |rgb: &[u8]| -> Vec<u8> {
             rgb.chunks(120)
-                .flat_map(|row| row.chunks(3).flat_map(|pixel| pixel.iter().rev()).chain(&[7; 5]))
+                .flat_map(|row| {
+                    row.chunks(3)
+                        .flat_map(|pixel| pixel.iter().rev())
+                        .chain(&[7; 5])
+                })
                 .copied()
                 .collect()
         };
         let mut padded = as_padded_bgr(&original);
-        both.apply(&mut Canvas::with_stride(&mut padded, [40, 30], 3, 125).unwrap().bgr(), &boxes, &mut rng(index))
-            .unwrap();
+        both.apply(
+            &mut Canvas::with_stride(&mut padded, [40, 30], 3, 125)
+                .unwrap()
+                .bgr(),
+            &boxes,
+            &mut rng(index),
+        )
+        .unwrap();
         assert_eq!(padded, as_padded_bgr(&owned));
     }
 }
 
 #[test]
 fn white_is_the_types_or_the_stated_level() {
-    let white = r#""type": "color_patch_mixup", "colors": [[255, 255, 255]], "alpha": 1, "size": 1"#;
+    let white =
+        r#""type": "color_patch_mixup", "colors": [[255, 255, 255]], "alpha": 1, "size": 1"#;
     for (level, expected) in [("", 65_535), (r#", "white_level": 4095"#, 4095)] {
-        let (mut image, mut replayed) =
-            (ImageBuffer::<Luma<u16>, _>::new(3, 3), ImageBuffer::<Luma<u16>, _>::new(3, 3));
-        let plan = config(&format!("{{{white}{level}}}")).apply(&mut image, &[], &mut rng(0)).unwrap();
+        let (mut image, mut replayed) = (
+            ImageBuffer::<Luma<u16>, _>::new(3, 3),
+            ImageBuffer::<Luma<u16>, _>::new(3, 3),
+        );
+        let plan = config(&format!("{{{white}{level}}}"))
+            .apply(&mut image, &[], &mut rng(0))
+            .unwrap();
         plan.apply(&mut replayed).unwrap();
-        assert_eq!((&*image, &*replayed), (&[expected; 9][..], &[expected; 9][..]));
+        assert_eq!(
+            (&*image, &*replayed),
+            (&[expected; 9][..], &[expected; 9][..])
+        );
     }
 }

@@ -6,7 +6,12 @@ use rand::Rng;
 pub const DEPTHS: [Depth; 3] = [Depth::U8, Depth::U16, Depth::F32];
 
 pub fn cases(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 pub fn rng(index: u64) -> impl Rng {
@@ -22,12 +27,26 @@ pub fn bbox(corners: [f32; 4]) -> BBox {
 }
 
 /// A scan whose values are `share(x, y, channel)` of white.
-pub fn scan(size: Size, depth: Depth, channels: usize, mut share: impl FnMut(u32, u32, usize) -> f32) -> Scan {
-    let places = (0..size[1]).flat_map(|y| (0..size[0]).flat_map(move |x| (0..channels).map(move |c| (x, y, c))));
+pub fn scan(
+    size: Size,
+    depth: Depth,
+    channels: usize,
+    mut share: impl FnMut(u32, u32, usize) -> f32,
+) -> Scan {
+    let places = (0..size[1])
+        .flat_map(|y| (0..size[0]).flat_map(move |x| (0..channels).map(move |c| (x, y, c))));
     let values = places.map(|(x, y, channel)| share(x, y, channel) * depth.white());
     match depth {
-        Depth::U8 => Scan::from_values(values.map(|value| value.round() as u8).collect(), size, channels),
-        Depth::U16 => Scan::from_values(values.map(|value| value.round() as u16).collect(), size, channels),
+        Depth::U8 => Scan::from_values(
+            values.map(|value| value.round() as u8).collect(),
+            size,
+            channels,
+        ),
+        Depth::U16 => Scan::from_values(
+            values.map(|value| value.round() as u16).collect(),
+            size,
+            channels,
+        ),
         Depth::F32 => Scan::from_values(values.collect::<Vec<f32>>(), size, channels),
     }
     .unwrap()
@@ -35,14 +54,31 @@ pub fn scan(size: Size, depth: Depth, channels: usize, mut share: impl FnMut(u32
 
 pub fn noise(size: Size, depth: Depth, channels: usize, seed: u64) -> Scan {
     let mut rng = Seed::new(seed).rng(9, 9);
-    scan(size, depth, channels, |_, _, _| (rng.next_u32() >> 8) as f32 / 16_777_215.0)
+    scan(size, depth, channels, |_, _, _| {
+        (rng.next_u32() >> 8) as f32 / 16_777_215.0
+    })
 }
 
 pub fn values(scan: &Scan) -> Vec<f64> {
     match scan.format().depth() {
-        Depth::U8 => scan.values::<u8>().unwrap().iter().map(|&value| value.into()).collect(),
-        Depth::U16 => scan.values::<u16>().unwrap().iter().map(|&value| value.into()).collect(),
-        Depth::F32 => scan.values::<f32>().unwrap().iter().map(|&value| value.into()).collect(),
+        Depth::U8 => scan
+            .values::<u8>()
+            .unwrap()
+            .iter()
+            .map(|&value| value.into())
+            .collect(),
+        Depth::U16 => scan
+            .values::<u16>()
+            .unwrap()
+            .iter()
+            .map(|&value| value.into())
+            .collect(),
+        Depth::F32 => scan
+            .values::<f32>()
+            .unwrap()
+            .iter()
+            .map(|&value| value.into())
+            .collect(),
     }
 }
 
@@ -53,23 +89,40 @@ pub fn bags(len: usize, size: Size) -> Vec<Sample> {
 
 /// The source and destination of each self patch.
 pub fn self_patches(plan: &Plan) -> impl Iterator<Item = (Rect, Rect)> {
-    plan.ops.iter().filter_map(|op| if let Op::SelfPatch { from, to, .. } = op { Some((*from, *to)) } else { None })
+    plan.ops.iter().filter_map(|op| {
+        if let Op::SelfPatch { from, to, .. } = op {
+            Some((*from, *to))
+        } else {
+            None
+        }
+    })
 }
 
 /// FNV-1a, which unlike the standard hasher is the same in every release.
 pub fn digest(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }
 
 #[track_caller]
 pub fn assert_error<T: std::fmt::Debug>(result: bgmix::Result<T>, parts: &[&str]) {
     let message = result.unwrap_err().to_string();
-    assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
+    assert!(
+        parts.iter().all(|part| message.contains(part)),
+        "{message:?} lacks one of {parts:?}"
+    );
 }
 
 #[track_caller]
 pub fn assert_near(a: BBox, b: BBox, tolerance: f32) {
-    assert!(a.xyxy().iter().zip(b.xyxy()).all(|(a, b)| (a - b).abs() <= tolerance), "{a:?} is not near {b:?}");
+    assert!(
+        a.xyxy()
+            .iter()
+            .zip(b.xyxy())
+            .all(|(a, b)| (a - b).abs() <= tolerance),
+        "{a:?} is not near {b:?}"
+    );
 }
 
 /// One config for each transform and each of its modes.

@@ -8,18 +8,30 @@ use proptest::prelude::*;
 use crate::common::*;
 
 fn paint(image: &Scan, ops: Vec<Op>) -> Scan {
-    let mut sample = Sample { image: image.clone(), objects: Vec::new() };
-    Plan::new(image.size(), ops).apply_sample(&mut sample, None).unwrap();
+    let mut sample = Sample {
+        image: image.clone(),
+        objects: Vec::new(),
+    };
+    Plan::new(image.size(), ops)
+        .apply_sample(&mut sample, None)
+        .unwrap();
     sample.image
 }
 
 #[test]
 fn flips_turns_and_crops_agree_with_the_image_crate() {
-    for (size, channels) in [([67, 45], 3), ([1, 9], 1), ([130, 70], 1), ([33, 64], 2), ([45, 35], 4), ([64, 32], 3)] {
+    for (size, channels) in [
+        ([67, 45], 3),
+        ([1, 9], 1),
+        ([130, 70], 1),
+        ([33, 64], 2),
+        ([45, 35], 4),
+        ([64, 32], 3),
+    ] {
         for depth in [Depth::U8, Depth::U16] {
             let scan = noise(size, depth, channels, 1);
-            let (image, rect) =
-                (scan.clone().into_dynamic().unwrap(), Rect::new(size[0] / 3, 2, size[0].div_ceil(2), 5));
+            let image = scan.clone().into_dynamic().unwrap();
+            let rect = Rect::new(size[0] / 3, 2, size[0].div_ceil(2), 5);
             let mut padded = image::DynamicImage::new(size[0] + 5, size[1] + 3, image.color());
             imageops::replace(&mut padded, &image, 4, 1);
             for (op, expected) in [
@@ -28,13 +40,31 @@ fn flips_turns_and_crops_agree_with_the_image_crate() {
                 (Op::QuarterTurn { turns: 1 }, image.rotate270()),
                 (Op::QuarterTurn { turns: 2 }, image.rotate180()),
                 (Op::QuarterTurn { turns: 3 }, image.rotate90()),
-                (Op::Crop { rect, min_visible: 0.0 }, image.crop_imm(rect.x, rect.y, rect.width, rect.height)),
+                (
+                    Op::Crop {
+                        rect,
+                        min_visible: 0.0,
+                    },
+                    image.crop_imm(rect.x, rect.y, rect.width, rect.height),
+                ),
             ] {
-                assert_eq!(paint(&scan, vec![op.clone()]).bytes(), expected.as_bytes(), "{op:?} on {scan:?}");
+                assert_eq!(
+                    paint(&scan, vec![op.clone()]).bytes(),
+                    expected.as_bytes(),
+                    "{op:?} on {scan:?}"
+                );
             }
             if (depth, channels) == (Depth::U8, 3) {
                 assert_eq!(
-                    paint(&scan, vec![Op::Pad { size: [size[0] + 5, size[1] + 3], at: [4, 1], fill: [0; 3] }]).bytes(),
+                    paint(
+                        &scan,
+                        vec![Op::Pad {
+                            size: [size[0] + 5, size[1] + 3],
+                            at: [4, 1],
+                            fill: [0; 3]
+                        }]
+                    )
+                    .bytes(),
                     padded.as_bytes()
                 );
             }
@@ -43,20 +73,27 @@ fn flips_turns_and_crops_agree_with_the_image_crate() {
 }
 
 fn bilinear(scan: &Scan, to: Size) -> Vec<f64> {
-    let (input, from, channels) = (values(scan), scan.size(), scan.format().channels());
+    let input = values(scan);
+    let from = scan.size();
+    let channels = scan.format().channels();
     let taps = |index: u32, axis: usize| {
         let at = ((f64::from(index) + 0.5) * f64::from(from[axis]) / f64::from(to[axis]) - 0.5)
             .clamp(0.0, (from[axis] - 1).into());
-        [(at.floor() as usize, 1.0 - at.fract()), (at.ceil() as usize, at.fract())]
+        [
+            (at.floor() as usize, 1.0 - at.fract()),
+            (at.ceil() as usize, at.fract()),
+        ]
     };
     let value = |x, y, channel| {
-        let terms = taps(y, 1)
-            .into_iter()
-            .flat_map(|(y, b)| taps(x, 0).map(|(x, a)| a * b * input[(y * from[0] as usize + x) * channels + channel]));
+        let terms = taps(y, 1).into_iter().flat_map(|(y, b)| {
+            taps(x, 0).map(|(x, a)| a * b * input[(y * from[0] as usize + x) * channels + channel])
+        });
         terms.sum()
     };
     (0..to[1])
-        .flat_map(|y| (0..to[0]).flat_map(move |x| (0..channels).map(move |channel| value(x, y, channel))))
+        .flat_map(|y| {
+            (0..to[0]).flat_map(move |x| (0..channels).map(move |channel| value(x, y, channel)))
+        })
         .collect()
 }
 
@@ -89,7 +126,8 @@ proptest! {
 
     #[test]
     fn a_painted_object_is_where_its_label_says(steps in steps(), corner in [0..60u32, 0..40u32], label in 0..3, seed: u64) {
-        let (size, rect) = ([100, 80], Rect::new(corner[0], corner[1], 36, 30));
+        let size = [100, 80];
+let rect = Rect::new(corner[0], corner[1], 36, 30);
         // With a mask the object is an L, so that a mirrored mask would not pass.
         let inside = |x: u32, y: u32| rect.intersection(Rect::new(x, y, 1, 1)).is_some() && (label == 0 || x < rect.x + 18 || y >= rect.y + 15);
         let bitmap: Vec<u8> = (0..8000).map(|at| inside(at % 100, at / 100).into()).collect();
@@ -103,7 +141,8 @@ proptest! {
         let labelled = sample.objects.first().map_or(vec![0; sample.image.bytes().len()], |object| object.to_bitmap(size));
         // A resize blurs edges, so pixels that are grey or within that many of the label's edge pass.
         let resizes = steps.iter().filter(|json| json.contains("resize")).count();
-        let (width, near) = (size[0] as usize, |at: usize, side: u32| at.saturating_sub(resizes)..(at + resizes + 1).min(side as usize));
+        let width = size[0] as usize;
+let near = |at: usize, side: u32| at.saturating_sub(resizes)..(at + resizes + 1).min(side as usize);
         for at in (0..labelled.len()).filter(|&at| sample.image.bytes()[at] == 255 * labelled[at]) {
             let on_edge = near(at / width, size[1]).any(|y| near(at % width, size[0]).any(|x| labelled[y * width + x] != labelled[at]));
             prop_assert!(on_edge, "pixel {at} is mislabelled");
@@ -137,8 +176,14 @@ fn sizes_round_half_up_and_respect_the_long_side() {
         (Resize::short_side([800], 1333), [100, 400], [333, 1333]),
         (Resize::short_side([800], 1333), [500, 400], [1000, 800]),
     ] {
-        let mut sample = Sample { image: noise(from, Depth::U8, 1, 0), objects: Vec::new() };
-        resize.unwrap().apply_sample(&mut sample, &mut rng(0)).unwrap();
+        let mut sample = Sample {
+            image: noise(from, Depth::U8, 1, 0),
+            objects: Vec::new(),
+        };
+        resize
+            .unwrap()
+            .apply_sample(&mut sample, &mut rng(0))
+            .unwrap();
         assert_eq!(sample.image.size(), to);
     }
 }

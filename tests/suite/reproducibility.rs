@@ -10,7 +10,10 @@ use crate::common::*;
 #[test]
 fn streams_are_pinned() {
     assert_eq!(
-        [Seed::new(42).rng(0, 0).next_u64(), Seed::new(42).rng(3, 7).next_u64()],
+        [
+            Seed::new(42).rng(0, 0).next_u64(),
+            Seed::new(42).rng(3, 7).next_u64()
+        ],
         [6424161053832095879, 11049940791161856207]
     );
     assert_eq!(Seed::new(42).order(1, 8), [5, 6, 2, 0, 4, 1, 7, 3]);
@@ -18,14 +21,23 @@ fn streams_are_pinned() {
 
 #[test]
 fn neighbouring_keys_give_unrelated_streams() {
-    let keys = (0..8).flat_map(|seed| (0..8).flat_map(move |epoch| (0..8).map(move |index| (seed, epoch, index))));
+    let keys = (0..8).flat_map(|seed| {
+        (0..8).flat_map(move |epoch| (0..8).map(move |index| (seed, epoch, index)))
+    });
     let words: Vec<[u64; 4]> = keys
         .map(|(seed, epoch, index)| Seed::new(seed).rng(epoch, index))
         .map(|mut rng| [(); 4].map(|()| rng.next_u64()))
         .collect();
-    assert_eq!(std::collections::HashSet::<&u64>::from_iter(words.iter().flatten()).len(), 2048);
+    assert_eq!(
+        std::collections::HashSet::<&u64>::from_iter(words.iter().flatten()).len(),
+        2048
+    );
     for distance in [1, 8, 64] {
-        let flips: Vec<u32> = words.iter().zip(&words[distance..]).map(|(a, b)| (a[0] ^ b[0]).count_ones()).collect();
+        let flips: Vec<u32> = words
+            .iter()
+            .zip(&words[distance..])
+            .map(|(a, b)| (a[0] ^ b[0]).count_ones())
+            .collect();
         assert!((f64::from(flips.iter().sum::<u32>()) / flips.len() as f64 - 32.0).abs() < 0.8);
     }
 }
@@ -36,34 +48,52 @@ fn every_transform_is_pinned_and_replays_at_every_level() {
     let bank = Bank::new(sources.clone());
     let digests = EVERY_TRANSFORM.map(|json| {
         let mut bytes = Vec::new();
-        for (index, depth, channels) in (0..12).map(|index| (index, DEPTHS[index as usize % 3], index as usize / 3 + 1))
+        for (index, depth, channels) in
+            (0..12).map(|index| (index, DEPTHS[index as usize % 3], index as usize / 3 + 1))
         {
             let original = Sample {
-                image: sources[0].image.converted(PixelFormat::new(depth, channels).unwrap()),
+                image: sources[0]
+                    .image
+                    .converted(PixelFormat::new(depth, channels).unwrap()),
                 ..sources[0].clone()
             };
             let mut drawn = original.clone();
-            let plan = config(json).apply_with(&mut drawn, &bank, &mut rng(index)).unwrap();
+            let plan = config(json)
+                .apply_with(&mut drawn, &bank, &mut rng(index))
+                .unwrap();
             assert!(drawn != original, "{json} changed nothing");
 
-            let stored: Plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
+            let stored: Plan =
+                serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
             assert_eq!(stored, plan);
             for level in SimdLevel::available() {
                 let mut replayed = original.clone();
-                level.force(|| stored.apply_sample(&mut replayed, Some(&bank))).unwrap();
+                level
+                    .force(|| stored.apply_sample(&mut replayed, Some(&bank)))
+                    .unwrap();
                 assert_eq!(replayed, drawn, "{json} on {}", level.name());
             }
-            bytes.extend(values(&drawn.image).iter().flat_map(|value| value.to_le_bytes()));
-            bytes.extend(drawn.boxes().iter().flat_map(|bbox| bbox.xyxy()).flat_map(f32::to_le_bytes));
+            bytes.extend(
+                values(&drawn.image)
+                    .iter()
+                    .flat_map(|value| value.to_le_bytes()),
+            );
+            bytes.extend(
+                drawn
+                    .boxes()
+                    .iter()
+                    .flat_map(|bbox| bbox.xyxy())
+                    .flat_map(f32::to_le_bytes),
+            );
         }
         digest(&bytes) as u32
     });
     assert_eq!(
         digests,
         [
-            387914278, 1879187904, 1566773974, 442623513, 4287522311, 478361367, 1938425215, 2494596307, 198514104,
-            2038980220, 316744084, 2745980414, 3906650797, 3498262097, 599544573, 438193885, 3772042759, 4164298119,
-            3940373348
+            387914278, 1879187904, 1566773974, 442623513, 4287522311, 478361367, 1938425215,
+            2494596307, 198514104, 2038980220, 316744084, 2745980414, 3906650797, 3498262097,
+            599544573, 438193885, 3772042759, 4164298119, 3940373348
         ]
     );
     assert!(
@@ -75,7 +105,10 @@ fn every_transform_is_pinned_and_replays_at_every_level() {
 #[test]
 fn a_stored_plan_of_version_1_gives_the_same_bytes() {
     let stored = r#"{"version":1,"width":440,"height":448,"ops":[{"type":"self_patch","from":[10,20,90,60],"to":[200,31,90,60],"alpha":0.21},{"type":"color_patch","to":[5,300,120,88],"color":[230,140,12],"alpha":0.8}]}"#;
-    let (plan, mut image): (Plan, _) = (serde_json::from_str(stored).unwrap(), noise([440, 448], Depth::U8, 3, 0));
+    let (plan, mut image): (Plan, _) = (
+        serde_json::from_str(stored).unwrap(),
+        noise([440, 448], Depth::U8, 3, 0),
+    );
     plan.apply(&mut image).unwrap();
     assert_eq!(digest(image.bytes()), 7231998981987346624);
     assert_eq!(serde_json::to_string(&plan).unwrap(), stored);
@@ -98,13 +131,25 @@ fn configs_and_builders_draw_alike() {
         r#"{"type": "background_mixup", "probability": 0.8, "self_patch_probability": 0.9, "color_patch_probability": 0.5,
             "self_patch": {"patches": [2, 3], "alpha": [0.4, 0.5], "size": [0.1, 0.2]}}"#,
     );
-    for (a, b) in [(built.boxed(), written), (BackgroundMixup::default().boxed(), Pipeline::preset("paper").unwrap())] {
+    for (a, b) in [
+        (built.boxed(), written),
+        (
+            BackgroundMixup::default().boxed(),
+            Pipeline::preset("paper").unwrap(),
+        ),
+    ] {
         let draw = |pipeline: &Pipeline| {
-            Vec::from_iter(
-                (0..50).map(|index| pipeline.apply(&mut image::GrayImage::new(30, 30), &[], &mut rng(index)).unwrap()),
-            )
+            Vec::from_iter((0..50).map(|index| {
+                pipeline
+                    .apply(&mut image::GrayImage::new(30, 30), &[], &mut rng(index))
+                    .unwrap()
+            }))
         };
         assert_eq!(draw(&a), draw(&b));
     }
-    assert!(bgmix::PRESETS.iter().all(|(name, _)| Pipeline::preset(name).is_ok()));
+    assert!(
+        bgmix::PRESETS
+            .iter()
+            .all(|(name, _)| Pipeline::preset(name).is_ok())
+    );
 }

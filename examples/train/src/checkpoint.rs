@@ -25,9 +25,10 @@ impl Checkpoints {
     pub fn open(folder: &Path, settings: &Value, resume: bool) -> Result<Self> {
         let path = folder.join("settings.json");
         if resume {
-            let text =
-                fs::read_to_string(&path).with_context(|| format!("there is no run to resume: {}", path.display()))?;
-            let stored: Value = serde_json::from_str(&text).with_context(|| path.display().to_string())?;
+            let text = fs::read_to_string(&path)
+                .with_context(|| format!("there is no run to resume: {}", path.display()))?;
+            let stored: Value =
+                serde_json::from_str(&text).with_context(|| path.display().to_string())?;
             for (name, now) in settings.as_object().into_iter().flatten() {
                 ensure!(
                     stored[name] == *now,
@@ -53,13 +54,19 @@ impl Checkpoints {
     }
 
     fn latest(&self) -> Result<Option<u64>> {
-        let names = fs::read_dir(&self.0)?.flatten().map(|entry| entry.file_name());
-        Ok(names.filter_map(|name| name.to_str()?.strip_prefix("epoch-")?.parse().ok()).max())
+        let names = fs::read_dir(&self.0)?
+            .flatten()
+            .map(|entry| entry.file_name());
+        Ok(names
+            .filter_map(|name| name.to_str()?.strip_prefix("epoch-")?.parse().ok())
+            .max())
     }
 
     /// The saved state, or `fresh` if no epoch has finished.
     pub fn restore(&self, fresh: State) -> Result<State> {
-        let Some(epochs_done) = self.latest()? else { return Ok(fresh) };
+        let Some(epochs_done) = self.latest()? else {
+            return Ok(fresh);
+        };
         let folder = self.folder(epochs_done);
         let load = || {
             anyhow::Ok(State {
@@ -73,10 +80,16 @@ impl Checkpoints {
 
     /// The last checkpoint goes only once the new one is whole.
     pub fn save(&self, state: &State) -> Result<()> {
-        let (previous, partial) = (self.latest()?, tempfile::tempdir_in(&self.0)?);
-        state.model.clone().save_file(partial.path().join("model.bpk"))?;
+        let previous = self.latest()?;
+        let partial = tempfile::tempdir_in(&self.0)?;
+        state
+            .model
+            .clone()
+            .save_file(partial.path().join("model.bpk"))?;
         state.optimizer.save(partial.path().join("optimizer.bpk"))?;
         fs::rename(partial.path(), self.folder(state.epochs_done))?;
-        Ok(previous.into_iter().try_for_each(|epochs_done| fs::remove_dir_all(self.folder(epochs_done)))?)
+        Ok(previous
+            .into_iter()
+            .try_for_each(|epochs_done| fs::remove_dir_all(self.folder(epochs_done)))?)
     }
 }

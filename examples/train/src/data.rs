@@ -21,31 +21,60 @@ impl Data {
         eprint!("{}", dataset.report());
         let (train, scored) = match dataset.splits() {
             [only] if train.is_none() && scored.is_none() => {
-                let every_fifth: HashSet<_> = only.records().iter().step_by(5).map(|record| &record.key).collect();
+                let every_fifth: HashSet<_> = only
+                    .records()
+                    .iter()
+                    .step_by(5)
+                    .map(|record| &record.key)
+                    .collect();
                 (
                     only.filter(|record| !every_fifth.contains(&record.key)),
                     only.filter(|record| every_fifth.contains(&record.key)),
                 )
             }
-            _ => (dataset.split(train.unwrap_or("train"))?.clone(), dataset.split(scored.unwrap_or("val"))?.clone()),
+            _ => (
+                dataset.split(train.unwrap_or("train"))?.clone(),
+                dataset.split(scored.unwrap_or("val"))?.clone(),
+            ),
         };
 
-        let trained: HashSet<&str> = train.records().iter().map(|record| &record.key[..]).collect();
-        let groups = dataset.duplicates()?;
-        let keys = groups
+        let trained: HashSet<&str> = train
+            .records()
             .iter()
-            .map(|group| Vec::from_iter(group.iter().map(|(split, index)| &split.records()[*index].key[..])));
-        let copies: HashSet<&str> =
-            keys.filter(|keys| keys.iter().any(|key| trained.contains(key))).flatten().collect();
-        let unseen = scored.filter(|record| !trained.contains(&record.key[..]) && !copies.contains(&record.key[..]));
-        ensure!(!unseen.is_empty(), "every image of {} is also trained on", scored.name());
+            .map(|record| &record.key[..])
+            .collect();
+        let groups = dataset.duplicates()?;
+        let keys = groups.iter().map(|group| {
+            Vec::from_iter(
+                group
+                    .iter()
+                    .map(|(split, index)| &split.records()[*index].key[..]),
+            )
+        });
+        let copies: HashSet<&str> = keys
+            .filter(|keys| keys.iter().any(|key| trained.contains(key)))
+            .flatten()
+            .collect();
+        let unseen = scored.filter(|record| {
+            !trained.contains(&record.key[..]) && !copies.contains(&record.key[..])
+        });
+        ensure!(
+            !unseen.is_empty(),
+            "every image of {} is also trained on",
+            scored.name()
+        );
         println!(
             "Training on {} images and scoring {}, which leaves out {} that are also trained on.",
             train.len(),
             unseen.len(),
             scored.len() - unseen.len()
         );
-        Ok(Self { classes: dataset.classes().to_vec(), train, scored: unseen, _generated: None })
+        Ok(Self {
+            classes: dataset.classes().to_vec(),
+            train,
+            scored: unseen,
+            _generated: None,
+        })
     }
 
     pub fn generate(bags: usize) -> Result<Self> {
@@ -57,6 +86,9 @@ impl Data {
             folder.path(),
         )?;
         let data = Self::open(folder.path(), None, None)?;
-        Ok(Self { _generated: Some(folder), ..data })
+        Ok(Self {
+            _generated: Some(folder),
+            ..data
+        })
     }
 }

@@ -28,7 +28,9 @@ fn suppress(mut candidates: Vec<Detection>) -> Vec<Detection> {
     let mut kept: Vec<Detection> = Vec::new();
     for candidate in candidates {
         if kept.len() < MAX_DETECTIONS
-            && kept.iter().all(|surer| surer.class != candidate.class || surer.bbox.iou(candidate.bbox) <= MAX_OVERLAP)
+            && kept.iter().all(|surer| {
+                surer.class != candidate.class || surer.bbox.iou(candidate.bbox) <= MAX_OVERLAP
+            })
         {
             kept.push(candidate);
         }
@@ -38,19 +40,29 @@ fn suppress(mut candidates: Vec<Detection>) -> Vec<Detection> {
 
 /// The detections in each image of a loader that is in evaluation mode.
 pub fn detect(model: &Detector, loader: &Loader, device: &Device) -> Result<Vec<Vec<Detection>>> {
-    let (model, device, mut all) = (model.valid(), device.clone().without_autodiff(), Vec::new());
+    let model = model.valid();
+    let device = device.clone().without_autodiff();
+    let mut all = Vec::new();
     for batch in loader.epoch(0)? {
         let batch = batch?;
         let predictions = model.forward(to_tensor(&batch, &device));
         let [_, cells, classes] = predictions.logits.dims();
-        let (scores, boxes) =
-            (sigmoid(predictions.logits).try_into_vec_as::<f32>()?, predictions.boxes.try_into_vec_as::<f32>()?);
-        for ((item, scores), boxes) in
-            batch.items.iter().zip(scores.chunks(cells * classes)).zip(boxes.as_chunks::<4>().0.chunks(cells))
+        let scores = sigmoid(predictions.logits).try_into_vec_as::<f32>()?;
+        let boxes = predictions.boxes.try_into_vec_as::<f32>()?;
+        for ((item, scores), boxes) in batch
+            .items
+            .iter()
+            .zip(scores.chunks(cells * classes))
+            .zip(boxes.as_chunks::<4>().0.chunks(cells))
         {
-            let candidates =
-                scores.iter().enumerate().filter(|&(_, &score)| score > MIN_SCORE).filter_map(|(at, &score)| {
-                    let bbox = item.plan.to_original(BBox::try_from(boxes[at / classes]).ok()?)?;
+            let candidates = scores
+                .iter()
+                .enumerate()
+                .filter(|&(_, &score)| score > MIN_SCORE)
+                .filter_map(|(at, &score)| {
+                    let bbox = item
+                        .plan
+                        .to_original(BBox::try_from(boxes[at / classes]).ok()?)?;
                     Some(Detection::new(bbox, (at % classes) as u32, score.into()))
                 });
             all.push(suppress(candidates.collect()));
@@ -60,16 +72,34 @@ pub fn detect(model: &Detector, loader: &Loader, device: &Device) -> Result<Vec<
 }
 
 /// Draws some scans with their labels, each beside what was found in it.
-pub fn draw(split: &Split, detections: &[Vec<Detection>], class_names: &[String], path: &Path) -> Result<()> {
+pub fn draw(
+    split: &Split,
+    detections: &[Vec<Detection>],
+    class_names: &[String],
+    path: &Path,
+) -> Result<()> {
     const SHOWN_SCORE: f64 = 0.3;
-    let mut sheet = Sheet::new(4).with_panel_size([400, 400]).with_class_names(class_names);
-    for index in bgmix::Seed::new(0).order(0, split.len()).into_iter().take(6) {
+    let mut sheet = Sheet::new(4)
+        .with_panel_size([400, 400])
+        .with_class_names(class_names);
+    for index in bgmix::Seed::new(0)
+        .order(0, split.len())
+        .into_iter()
+        .take(6)
+    {
         let sample = split.load(index)?;
         sheet.add("labels", &sample, None);
-        let sure = detections[index].iter().filter(|found| found.score > SHOWN_SCORE);
+        let sure = detections[index]
+            .iter()
+            .filter(|found| found.score > SHOWN_SCORE);
         sheet.add(
             "detections",
-            &Sample { objects: sure.map(|found| Object::new(found.bbox, found.class)).collect(), ..sample },
+            &Sample {
+                objects: sure
+                    .map(|found| Object::new(found.bbox, found.class))
+                    .collect(),
+                ..sample
+            },
             None,
         );
     }
@@ -82,8 +112,15 @@ mod tests {
 
     #[test]
     fn suppression_keeps_the_surest_of_each_class_and_place() {
-        let at = |x: f32, class, score| Detection::new(BBox::from_xywh(x, 0.0, 10.0, 10.0).unwrap(), class, score);
-        let kept = suppress(vec![at(1.0, 0, 0.5), at(0.0, 0, 0.9), at(1.0, 1, 0.4), at(3.0, 0, 0.3)]);
+        let at = |x: f32, class, score| {
+            Detection::new(BBox::from_xywh(x, 0.0, 10.0, 10.0).unwrap(), class, score)
+        };
+        let kept = suppress(vec![
+            at(1.0, 0, 0.5),
+            at(0.0, 0, 0.9),
+            at(1.0, 1, 0.4),
+            at(3.0, 0, 0.3),
+        ]);
         assert_eq!(kept, [at(0.0, 0, 0.9), at(1.0, 1, 0.4), at(3.0, 0, 0.3)]);
     }
 }

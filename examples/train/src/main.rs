@@ -92,7 +92,11 @@ fn device() -> Device {
 
 fn fresh_state(args: &Args, classes: usize, device: &Device) -> Result<State> {
     device.seed(args.seed);
-    let default = if args.dataset.is_some() { "timm/resnet18.a1_in1k" } else { "none" };
+    let default = if args.dataset.is_some() {
+        "timm/resnet18.a1_in1k"
+    } else {
+        "none"
+    };
     let (backbone, width) = match args.weights.as_deref().unwrap_or(default) {
         "none" => (ResNet::new(SCRATCH_WIDTH, device), SCRATCH_WIDTH),
         source => {
@@ -102,20 +106,39 @@ fn fresh_state(args: &Args, classes: usize, device: &Device) -> Result<State> {
         }
     };
     let optimizer = AdamWConfig::new().with_weight_decay(0.05).init();
-    Ok(State { model: Detector::new(backbone, width, classes, &args.without, device), optimizer, epochs_done: 0 })
+    Ok(State {
+        model: Detector::new(backbone, width, classes, &args.without, device),
+        optimizer,
+        epochs_done: 0,
+    })
 }
 
 fn run(args: Args) -> Result<()> {
-    let (side, epochs) = if args.dataset.is_some() { (160, 30) } else { (128, 12) };
-    let (side, epochs) = (args.size.unwrap_or(side), args.epochs.unwrap_or(epochs));
-    ensure!(STRIDES.iter().all(|&stride| side.is_multiple_of(stride as u32)), "--size {side} is not a multiple of 32");
+    let (side, epochs) = if args.dataset.is_some() {
+        (160, 30)
+    } else {
+        (128, 12)
+    };
+    let side = args.size.unwrap_or(side);
+    let epochs = args.epochs.unwrap_or(epochs);
+    ensure!(
+        STRIDES
+            .iter()
+            .all(|&stride| side.is_multiple_of(stride as u32)),
+        "--size {side} is not a multiple of 32"
+    );
     ensure!(
         args.learning_rate.is_normal() && args.learning_rate > 0.0,
         "--learning-rate {} is not positive",
         args.learning_rate
     );
-    let (resize, config) = (Resize::exact(side, side)?.boxed(), Pipeline::from_file_or_preset(&args.config)?);
-    let pipeline = Sequence::new([config, HorizontalFlip.with_probability(0.5)?.boxed(), resize.clone()])?;
+    let resize = Resize::exact(side, side)?.boxed();
+    let config = Pipeline::from_file_or_preset(&args.config)?;
+    let pipeline = Sequence::new([
+        config,
+        HorizontalFlip.with_probability(0.5)?.boxed(),
+        resize.clone(),
+    ])?;
     let data = match &args.dataset {
         Some(path) => Data::open(path, args.train_split.as_deref(), args.val_split.as_deref())?,
         None => Data::generate(args.bags)?,
@@ -128,12 +151,35 @@ fn run(args: Args) -> Result<()> {
         drop_last: true,
         ..LoaderOptions::default()
     };
-    let scored = Loader::new(data.scored.clone(), resize, LoaderOptions { evaluation: true, ..options.clone() })?;
-    let loader = Loader::new(data.train.clone(), pipeline, LoaderOptions { cache_bytes: 2 << 30, ..options })?;
-    let trainer = Trainer { loader, epochs, learning_rate: args.learning_rate, device: device() };
+    let scored = Loader::new(
+        data.scored.clone(),
+        resize,
+        LoaderOptions {
+            evaluation: true,
+            ..options.clone()
+        },
+    )?;
+    let loader = Loader::new(
+        data.train.clone(),
+        pipeline,
+        LoaderOptions {
+            cache_bytes: 2 << 30,
+            ..options
+        },
+    )?;
+    let trainer = Trainer {
+        loader,
+        epochs,
+        learning_rate: args.learning_rate,
+        device: device(),
+    };
     let fresh = fresh_state(&args, data.classes.len(), &trainer.device)?;
 
-    let numbered = || (1..).map(|number| Path::new("runs").join(number.to_string())).find(|path| !path.exists());
+    let numbered = || {
+        (1..)
+            .map(|number| Path::new("runs").join(number.to_string()))
+            .find(|path| !path.exists())
+    };
     let out = args.out.clone().or_else(numbered).unwrap_or_default();
     let checkpoints = Checkpoints::open(&out, &serde_json::to_value(&args)?, args.resume)?;
     let mut state = checkpoints.restore(fresh)?;
@@ -149,10 +195,22 @@ fn run(args: Args) -> Result<()> {
     }
 
     let detections = detect::detect(&state.model, &scored, &trainer.device)?;
-    let evaluation = Evaluator::default().evaluate(&data.classes, &[(&data.scored, &detections)])?;
-    std::fs::write(out.join("evaluation.json"), serde_json::to_vec_pretty(&evaluation)?)?;
-    detect::draw(&data.scored, &detections, &evaluation.classes, &out.join("detections.png"))?;
-    println!("\n{evaluation}\nThe checkpoint, evaluation.json and detections.png are in {}.", out.display());
+    let evaluation =
+        Evaluator::default().evaluate(&data.classes, &[(&data.scored, &detections)])?;
+    std::fs::write(
+        out.join("evaluation.json"),
+        serde_json::to_vec_pretty(&evaluation)?,
+    )?;
+    detect::draw(
+        &data.scored,
+        &detections,
+        &evaluation.classes,
+        &out.join("detections.png"),
+    )?;
+    println!(
+        "\n{evaluation}\nThe checkpoint, evaluation.json and detections.png are in {}.",
+        out.display()
+    );
     Ok(())
 }
 

@@ -32,19 +32,36 @@ impl Trainer {
     /// A linear warm-up, then half a cosine down to zero.
     fn rate(&self, step: u64) -> f64 {
         let done = step as f64 / (self.epochs as f64 * self.loader.batch_count() as f64);
-        self.learning_rate * ((step + 1) as f64 / WARM_UP_STEPS).min(1.0) * (1.0 + (std::f64::consts::PI * done).cos())
+        self.learning_rate
+            * ((step + 1) as f64 / WARM_UP_STEPS).min(1.0)
+            * (1.0 + (std::f64::consts::PI * done).cos())
             / 2.0
     }
 
-    pub fn epoch(&self, State { mut model, mut optimizer, epochs_done }: State) -> Result<(State, Progress)> {
-        let (start, steps) = (Instant::now(), self.loader.batch_count() as u64);
-        let bar = ProgressBar::new(steps).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}")?);
-        let (mut total_loss, mut working) = (0.0, Duration::ZERO);
+    pub fn epoch(
+        &self,
+        State {
+            mut model,
+            mut optimizer,
+            epochs_done,
+        }: State,
+    ) -> Result<(State, Progress)> {
+        let start = Instant::now();
+        let steps = self.loader.batch_count() as u64;
+        let bar = ProgressBar::new(steps).with_style(ProgressStyle::with_template(
+            "{wide_bar} {pos}/{len} {msg}",
+        )?);
+        let mut total_loss = 0.0;
+        let mut working = Duration::ZERO;
         for (step, batch) in (epochs_done * steps..).zip(self.loader.epoch(epochs_done)?) {
-            let (batch, arrived) = (batch?, Instant::now());
+            let batch = batch?;
+            let arrived = Instant::now();
             let loss = loss(model.forward(to_tensor(&batch, &self.device)), &batch.items)?;
             let value: f64 = loss.clone().into_scalar();
-            ensure!(value.is_finite(), "the loss is {value} at step {step}; try a lower --learning-rate");
+            ensure!(
+                value.is_finite(),
+                "the loss is {value} at step {step}; try a lower --learning-rate"
+            );
             let gradients = GradientsParams::from_grads(loss.backward(), &model);
             model = optimizer.step(self.rate(step), model, gradients);
 
@@ -54,7 +71,19 @@ impl Trainer {
             working += arrived.elapsed();
         }
         bar.finish_and_clear();
-        let (state, elapsed) = (State { model, optimizer, epochs_done: epochs_done + 1 }, start.elapsed());
-        Ok((state, Progress { mean_loss: total_loss / steps as f64, waiting: elapsed - working, elapsed }))
+        let state = State {
+            model,
+            optimizer,
+            epochs_done: epochs_done + 1,
+        };
+        let elapsed = start.elapsed();
+        Ok((
+            state,
+            Progress {
+                mean_loss: total_loss / steps as f64,
+                waiting: elapsed - working,
+                elapsed,
+            },
+        ))
     }
 }

@@ -6,7 +6,9 @@ use std::process::{Command, Output};
 fn train(out: &Path, more: &[&str]) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bgmix-train"));
     command
-        .args(["--bags", "200", "--size", "64", "--batch", "4", "--epochs", "6", "--out"])
+        .args([
+            "--bags", "200", "--size", "64", "--batch", "4", "--epochs", "6", "--out",
+        ])
         .arg(out)
         .args(more)
         .output()
@@ -14,7 +16,11 @@ fn train(out: &Path, more: &[&str]) -> Output {
 }
 
 fn losses(output: &Output) -> Vec<f64> {
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8_lossy(&output.stdout)
         .lines()
         .filter_map(|line| line.split_once("loss ")?.1.split(',').next()?.parse().ok())
@@ -25,16 +31,27 @@ fn losses(output: &Output) -> Vec<f64> {
 fn the_loss_falls_and_a_resumed_run_goes_the_same_way() {
     let [whole, parted] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let straight = losses(&train(whole.path(), &[]));
-    assert!(straight.len() == 6 && straight[5] < 0.85 * straight[0], "{straight:?}");
     assert!(
-        ["evaluation.json", "detections.png", "epoch-6/model.bpk"].iter().all(|name| whole.path().join(name).is_file())
+        straight.len() == 6 && straight[5] < 0.85 * straight[0],
+        "{straight:?}"
+    );
+    assert!(
+        ["evaluation.json", "detections.png", "epoch-6/model.bpk"]
+            .iter()
+            .all(|name| whole.path().join(name).is_file())
     );
 
-    let resumed =
-        [losses(&train(parted.path(), &["--stop-after", "3"])), losses(&train(parted.path(), &["--resume"]))].concat();
+    let resumed = [
+        losses(&train(parted.path(), &["--stop-after", "3"])),
+        losses(&train(parted.path(), &["--resume"])),
+    ]
+    .concat();
     assert_eq!(resumed, straight);
 
-    for (more, cause) in [(&[][..], "not empty"), (&["--resume", "--seed", "1"], "began with seed = 0")] {
+    for (more, cause) in [
+        (&[][..], "not empty"),
+        (&["--resume", "--seed", "1"], "began with seed = 0"),
+    ] {
         assert!(String::from_utf8_lossy(&train(parted.path(), more).stderr).contains(cause));
     }
 }

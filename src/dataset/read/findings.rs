@@ -52,33 +52,57 @@ impl Findings {
     }
 
     pub fn refuse(&mut self, file: &Path, place: Option<String>, cause: impl Display) {
-        self.problems.push(Problem { file: file.to_owned(), place, cause: cause.to_string() });
+        self.problems.push(Problem {
+            file: file.to_owned(),
+            place,
+            cause: cause.to_string(),
+        });
     }
 
     /// The value, or `None` with the error kept as a problem of `file`.
     pub fn keep<T>(&mut self, file: &Path, result: crate::Result<T>) -> Option<T> {
-        result.map_err(|error| self.problems.push(problem(file, error))).ok()
+        result
+            .map_err(|error| self.problems.push(problem(file, error)))
+            .ok()
     }
 
     pub fn absorb(&mut self, other: Self) {
-        other.repairs.into_iter().for_each(|(repair, count)| self.repaired(repair, count));
+        other
+            .repairs
+            .into_iter()
+            .for_each(|(repair, count)| self.repaired(repair, count));
         self.problems.extend(other.problems);
         self.notes.extend(other.notes);
     }
 
     /// A box from its corners as they are written, ordered and clipped to the image.
-    pub fn bbox(&mut self, corners @ [x1, y1, x2, y2]: [f64; 4], size: Size) -> Result<BBox, String> {
+    pub fn bbox(
+        &mut self,
+        corners @ [x1, y1, x2, y2]: [f64; 4],
+        size: Size,
+    ) -> Result<BBox, String> {
         /// Normalised values with few digits miss the image's edge by this much without being wrong.
         const ROUNDING: f32 = 0.01;
         let ordered = [x1.min(x2), y1.min(y2), x1.max(x2), y1.max(y2)];
-        let written = BBox::try_from(ordered.map(|edge| edge as f32)).map_err(|error| error.to_string())?;
-        let clipped = written
-            .clipped(size)
-            .ok_or_else(|| format!("box {:?} lies wholly outside the {}×{} image", written.xyxy(), size[0], size[1]))?;
+        let written =
+            BBox::try_from(ordered.map(|edge| edge as f32)).map_err(|error| error.to_string())?;
+        let clipped = written.clipped(size).ok_or_else(|| {
+            format!(
+                "box {:?} lies wholly outside the {}×{} image",
+                written.xyxy(),
+                size[0],
+                size[1]
+            )
+        })?;
         self.repaired(Repair::OrderedCorners, (ordered != corners).into());
         self.repaired(
             Repair::ClippedBox,
-            written.xyxy().iter().zip(clipped.xyxy()).any(|(a, b)| (a - b).abs() > ROUNDING).into(),
+            written
+                .xyxy()
+                .iter()
+                .zip(clipped.xyxy())
+                .any(|(a, b)| (a - b).abs() > ROUNDING)
+                .into(),
         );
         Ok(clipped)
     }
@@ -87,8 +111,16 @@ impl Findings {
 /// An error as a problem of the file that it names, or else of `file`.
 pub(crate) fn problem(file: &Path, error: Error) -> Problem {
     match error {
-        Error::File { path, cause } => Problem { file: path, place: None, cause },
-        other => Problem { file: file.to_owned(), place: None, cause: other.to_string() },
+        Error::File { path, cause } => Problem {
+            file: path,
+            place: None,
+            cause,
+        },
+        other => Problem {
+            file: file.to_owned(),
+            place: None,
+            cause: other.to_string(),
+        },
     }
 }
 

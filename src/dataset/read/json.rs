@@ -11,8 +11,14 @@ pub(crate) struct Number(pub f64);
 
 impl Number {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let value = text.trim().parse().ok().filter(|value: &f64| value.is_finite());
-        value.map(Self).ok_or_else(|| format!("{text:?} is not a number"))
+        let value = text
+            .trim()
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite());
+        value
+            .map(Self)
+            .ok_or_else(|| format!("{text:?} is not a number"))
     }
 
     pub fn f32(self) -> f32 {
@@ -21,7 +27,9 @@ impl Number {
 
     /// The value, if it is whole: `1.0` is.
     pub fn whole<T: TryFrom<i64>>(self) -> Option<T> {
-        (self.0.fract() == 0.0).then_some(self.0 as i64).and_then(|value| T::try_from(value).ok())
+        (self.0.fract() == 0.0)
+            .then_some(self.0 as i64)
+            .and_then(|value| T::try_from(value).ok())
     }
 }
 
@@ -62,21 +70,31 @@ impl<T> Visitor<'_> for Scalar<T> {
 impl<'de> Deserialize<'de> for Number {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Scalar { integer: |value| Self(value as f64), real: Self, text: Self::parse })
+        deserializer.deserialize_any(Scalar {
+            integer: |value| Self(value as f64),
+            real: Self,
+            text: Self::parse,
+        })
     }
 }
 
 impl ImageId {
     /// `"7"` is the same id as `7`.
     pub(crate) fn parse(text: &str) -> Self {
-        text.trim().parse().map_or_else(|_| Self::Text(text.to_owned()), Self::Number)
+        text.trim()
+            .parse()
+            .map_or_else(|_| Self::Text(text.to_owned()), Self::Number)
     }
 }
 
 impl<'de> Deserialize<'de> for ImageId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let real = |value: f64| Self::parse(&value.to_string());
-        deserializer.deserialize_any(Scalar { integer: Self::Number, real, text: |text| Ok(Self::parse(text)) })
+        deserializer.deserialize_any(Scalar {
+            integer: Self::Number,
+            real,
+            text: |text| Ok(Self::parse(text)),
+        })
     }
 }
 
@@ -84,6 +102,9 @@ impl<'de> Deserialize<'de> for ImageId {
 pub(super) fn optional_number(value: &serde_json::Value) -> Option<Number> {
     match value.as_str().map(str::to_lowercase).as_deref() {
         Some("true") => Some(Number(1.0)),
-        _ => value.as_bool().map(|flag| Number(u8::from(flag).into())).or_else(|| Number::deserialize(value).ok()),
+        _ => value
+            .as_bool()
+            .map(|flag| Number(u8::from(flag).into()))
+            .or_else(|| Number::deserialize(value).ok()),
     }
 }

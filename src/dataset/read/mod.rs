@@ -58,7 +58,10 @@ pub(super) fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
         _ => per_image::read(&listing, &folders[0], format, options, &mut findings)?,
     };
     if labels.has_images && (options.verify_images || options.skip_invalid) {
-        labels.splits.iter_mut().for_each(|(_, records)| verify(records, &mut findings));
+        labels
+            .splits
+            .iter_mut()
+            .for_each(|(_, records)| verify(records, &mut findings));
     }
     let nothing_left = labels.splits.iter().all(|(_, records)| records.is_empty());
     if !findings.problems.is_empty() && (nothing_left || !options.skip_invalid) {
@@ -67,33 +70,70 @@ pub(super) fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
         return Err(Error::file(path, "its labels name no images"));
     }
     let outer = shared_folders(&labels.splits);
-    let splits =
-        labels.splits.into_iter().map(|(name, records)| Split::new(name[outer..].to_owned(), records)).collect();
+    let splits = labels
+        .splits
+        .into_iter()
+        .map(|(name, records)| Split::new(name[outer..].to_owned(), records))
+        .collect();
     let (mut splits, subsets) = lists::apply(splits, &listing);
     splits.sort_by(|a, b| a.name().cmp(b.name()));
-    let report = Report { repairs: findings.repairs, left_out: findings.problems, notes: findings.notes };
-    Ok(Dataset { folders, format, classes: labels.classes, splits, subsets, report })
+    let report = Report {
+        repairs: findings.repairs,
+        left_out: findings.problems,
+        notes: findings.notes,
+    };
+    Ok(Dataset {
+        folders,
+        format,
+        classes: labels.classes,
+        splits,
+        subsets,
+        report,
+    })
 }
 
 /// The length of the folders that all splits' names start with, as when an archive unpacks into one.
 fn shared_folders(splits: &[(String, Vec<Record>)]) -> usize {
     let first = &splits[0].0;
     let mut ends = first.rmatch_indices('/').map(|(slash, _)| slash + 1);
-    ends.find(|&end| splits.iter().all(|(name, _)| name.starts_with(&first[..end]))).unwrap_or(0)
+    ends.find(|&end| {
+        splits
+            .iter()
+            .all(|(name, _)| name.starts_with(&first[..end]))
+    })
+    .unwrap_or(0)
 }
 
 fn verify(records: &mut Vec<Record>, findings: &mut Findings) {
-    let outcomes: Vec<_> = records.par_iter().map(|record| record.image().map(drop)).collect();
+    let outcomes: Vec<_> = records
+        .par_iter()
+        .map(|record| record.image().map(drop))
+        .collect();
     let checked = std::mem::take(records).into_iter().zip(outcomes);
-    *records = checked.filter_map(|(record, outcome)| findings.keep(&record.path, outcome).map(|()| record)).collect();
+    *records = checked
+        .filter_map(|(record, outcome)| findings.keep(&record.path, outcome).map(|()| record))
+        .collect();
 }
 
 /// The folders that hold the dataset, their files, and the labels' format.
 fn survey(path: &Path, options: &OpenOptions) -> Result<(Vec<PathBuf>, Listing, Format)> {
-    let is_file = std::fs::metadata(path).map_err(|cause| Error::file(path, cause))?.is_file();
-    let root = if is_file { folder_of(path)? } else { path.to_owned() };
-    let below_root = |given: &PathBuf| if root.join(given).exists() { root.join(given) } else { given.clone() };
-    let (images, labels) = (options.images.as_ref().map(below_root), options.labels.as_ref().map(below_root));
+    let is_file = std::fs::metadata(path)
+        .map_err(|cause| Error::file(path, cause))?
+        .is_file();
+    let root = if is_file {
+        folder_of(path)?
+    } else {
+        path.to_owned()
+    };
+    let below_root = |given: &PathBuf| {
+        if root.join(given).exists() {
+            root.join(given)
+        } else {
+            given.clone()
+        }
+    };
+    let images = options.images.as_ref().map(below_root);
+    let labels = options.labels.as_ref().map(below_root);
 
     let mut listing = Listing::of(&root)?;
     if let Some(images) = &images {
@@ -107,42 +147,74 @@ fn survey(path: &Path, options: &OpenOptions) -> Result<(Vec<PathBuf>, Listing, 
                 .unwrap_or(file.file_name().unwrap_or_default().as_ref())
                 .to_string_lossy()
                 .into_owned();
-            let file = File { path: file.to_owned(), key };
+            let file = File {
+                path: file.to_owned(),
+                key,
+            };
             if file.has_extension(&["json"]) {
                 (listing.json, format) = (vec![file], Some(Format::Coco));
             } else if file.has_extension(&["yaml", "yml"]) {
                 (listing.names, format) = (vec![file], Some(Format::Yolo));
             } else {
-                return Err(Error::file(file.path, "give a dataset's folder, a COCO .json file or a YOLO .yaml file"));
+                return Err(Error::file(
+                    file.path,
+                    "give a dataset's folder, a COCO .json file or a YOLO .yaml file",
+                ));
             }
         }
         Some(folder) => {
-            let Listing { json, xml, text, names, .. } = Listing::of(folder)?;
+            let Listing {
+                json,
+                xml,
+                text,
+                names,
+                ..
+            } = Listing::of(folder)?;
             listing = Listing {
                 json,
                 xml,
                 text,
-                names: if names.is_empty() { listing.names } else { names },
+                names: if names.is_empty() {
+                    listing.names
+                } else {
+                    names
+                },
                 images: listing.images,
             };
         }
         None => {}
     }
     let format = format.map_or_else(|| detect(&listing, &root), Ok)?;
-    Ok(([Some(root), images, labels].into_iter().flatten().collect(), listing, format))
+    Ok((
+        [Some(root), images, labels].into_iter().flatten().collect(),
+        listing,
+        format,
+    ))
 }
 
 /// The folder of the dataset that a label file belongs to.
 fn folder_of(file: &Path) -> Result<PathBuf> {
     let file = std::path::absolute(file).map_err(|cause| Error::file(file, cause))?;
-    let is_annotations =
-        |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("annotations"));
-    Ok(file.ancestors().skip(1).find(|folder| !is_annotations(folder)).unwrap_or(&file).to_owned())
+    let is_annotations = |folder: &&Path| {
+        folder
+            .file_name()
+            .is_some_and(|name| name.eq_ignore_ascii_case("annotations"))
+    };
+    Ok(file
+        .ancestors()
+        .skip(1)
+        .find(|folder| !is_annotations(folder))
+        .unwrap_or(&file)
+        .to_owned())
 }
 
 fn detect(listing: &Listing, root: &Path) -> Result<Format> {
     let stems = std::cell::LazyCell::new(|| {
-        listing.images.iter().map(|image| folded(image.stem())).collect::<std::collections::HashSet<_>>()
+        listing
+            .images
+            .iter()
+            .map(|image| folded(image.stem()))
+            .collect::<std::collections::HashSet<_>>()
     });
     let has_image = |file: &&File| stems.contains(&folded(file.stem()));
     let mut found = Vec::new();
@@ -150,7 +222,13 @@ fn detect(listing: &Listing, root: &Path) -> Result<Format> {
     found.extend(rows::detect(listing.text.iter().filter(has_image)));
     // Where JSON is all there is, leave it to the reader, and spare a large file a second read.
     let alone = found.is_empty() && listing.xml.is_empty() && listing.text.is_empty();
-    found.extend(listing.json.iter().find(|file| alone || coco::is_coco(file)).map(|_| Format::Coco));
+    found.extend(
+        listing
+            .json
+            .iter()
+            .find(|file| alone || coco::is_coco(file))
+            .map(|_| Format::Coco),
+    );
     match found[..] {
         [format] => Ok(format),
         [] => Err(Error::file(
@@ -160,8 +238,9 @@ fn detect(listing: &Listing, root: &Path) -> Result<Format> {
                 listing.images.len()
             ),
         )),
-        [first, second, ..] => {
-            Err(Error::file(root, format!("it holds both {first} and {second} labels; name the format to read")))
-        }
+        [first, second, ..] => Err(Error::file(
+            root,
+            format!("it holds both {first} and {second} labels; name the format to read"),
+        )),
     }
 }

@@ -32,14 +32,19 @@ pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
         if orphans.is_empty() {
             break;
         }
-        let labelled = images.iter().zip(&paired).filter(|(_, label)| matches!(label, Label::File(_)));
+        let labelled = images
+            .iter()
+            .zip(&paired)
+            .filter(|(_, label)| matches!(label, Label::File(_)));
         let self_contained: HashSet<String> = labelled.map(|(image, _)| image.split()).collect();
         let mut groups: HashMap<_, (Vec<usize>, Vec<&File>)> = HashMap::new();
         for label in orphans.drain(..) {
             groups.entry(identity(label)).or_default().1.push(label);
         }
         for index in (0..images.len()).filter(|&index| matches!(paired[index], Label::Absent)) {
-            groups.entry(identity(&images[index])).and_modify(|(indices, _)| indices.push(index));
+            groups
+                .entry(identity(&images[index]))
+                .and_modify(|(indices, _)| indices.push(index));
         }
         for (indices, candidates) in groups.into_values() {
             // A label in another split's own folder may be left over from a deleted image there.
@@ -50,13 +55,25 @@ pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
                 ([], _) => orphans.extend(candidates),
                 (&[index], &[label]) if belongs(label, index) => paired[index] = Label::File(label),
                 _ => indices.iter().for_each(|&index| {
-                    let rivals = indices.iter().filter(|&&other| other != index).map(|&other| &images[other]);
-                    paired[index] =
-                        Label::Ambiguous(candidates.iter().copied().take(3).chain(rivals.take(3)).collect());
+                    let rivals = indices
+                        .iter()
+                        .filter(|&&other| other != index)
+                        .map(|&other| &images[other]);
+                    paired[index] = Label::Ambiguous(
+                        candidates
+                            .iter()
+                            .copied()
+                            .take(3)
+                            .chain(rivals.take(3))
+                            .collect(),
+                    );
                 }),
             }
         }
         orphans.sort_by(|a, b| a.key.cmp(&b.key));
     }
-    Pairing { labels: paired, orphans }
+    Pairing {
+        labels: paired,
+        orphans,
+    }
 }

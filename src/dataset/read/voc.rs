@@ -12,11 +12,20 @@ use crate::{Error, Object, Result, Size, text};
 /// The most XML nodes in one file: some 40,000 objects.
 const MAX_NODES: u32 = 1_000_000;
 
-pub(super) fn read(label: &File, image: &File, one_based: bool, findings: &mut Findings) -> Result<Parsed> {
+pub(super) fn read(
+    label: &File,
+    image: &File,
+    one_based: bool,
+    findings: &mut Findings,
+) -> Result<Parsed> {
     let bytes = text::read_bytes(&label.path, MAX_LABEL_BYTES)?;
     let encoding = declared_encoding(&bytes);
     let text = text::decode(&label.path, bytes, encoding)?;
-    let options = ParsingOptions { allow_dtd: true, nodes_limit: MAX_NODES, ..ParsingOptions::default() };
+    let options = ParsingOptions {
+        allow_dtd: true,
+        nodes_limit: MAX_NODES,
+        ..ParsingOptions::default()
+    };
     let xml = text.trim_start();
     let document = Document::parse_with_options(xml, options)
         .map_err(|cause| Error::file(&label.path, format!("not valid XML: {cause}")))?;
@@ -24,17 +33,27 @@ pub(super) fn read(label: &File, image: &File, one_based: bool, findings: &mut F
     if !is(root, "annotation") {
         return Err(Error::file(
             &label.path,
-            format!("its root is <{}>, not VOC's <annotation>", root.tag_name().name()),
+            format!(
+                "its root is <{}>, not VOC's <annotation>",
+                root.tag_name().name()
+            ),
         ));
     }
 
     let side = |name| {
-        Number::parse(&value(children(root, "size").next()?, name)?).ok()?.whole().filter(|&side: &u32| side > 0)
+        Number::parse(&value(children(root, "size").next()?, name)?)
+            .ok()?
+            .whole()
+            .filter(|&side: &u32| side > 0)
     };
     let stated = side("width").zip(side("height")).map(Size::from);
-    let mut parsed = Parsed { size: decode::read_size(&image.path, stated)?, ..Parsed::default() };
+    let mut parsed = Parsed {
+        size: decode::read_size(&image.path, stated)?,
+        ..Parsed::default()
+    };
     // Lines are counted as the objects pass, since counting from the top for each is quadratic.
-    let (mut number, mut counted) = (1, 0);
+    let mut number = 1;
+    let mut counted = 0;
     for node in root.descendants().filter(|&node| is(node, "object")) {
         let start = (text.len() - xml.len() + node.range().start).max(counted);
         (number, counted) = (number + text[counted..start].matches('\n').count(), start);
@@ -47,18 +66,24 @@ pub(super) fn read(label: &File, image: &File, one_based: bool, findings: &mut F
 
 fn declared_encoding(bytes: &[u8]) -> &'static encoding_rs::Encoding {
     let declared = match quick_xml::Reader::from_reader(bytes).read_event() {
-        Ok(quick_xml::events::Event::Decl(declaration)) => {
-            declaration.encoding().and_then(|label| encoding_rs::Encoding::for_label(&label.ok()?))
-        }
+        Ok(quick_xml::events::Event::Decl(declaration)) => declaration
+            .encoding()
+            .and_then(|label| encoding_rs::Encoding::for_label(&label.ok()?)),
         _ => None,
     };
     // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
     declared.map_or(encoding_rs::UTF_8, |encoding| encoding.output_encoding())
 }
 
-fn object(node: Node<'_, '_>, one_based: bool, parsed: &mut Parsed, findings: &mut Findings) -> Result<(), String> {
-    let boxes: Vec<_> =
-        children(node, "bndbox").filter(|bndbox| bndbox.children().any(|edge| content(edge).is_some())).collect();
+fn object(
+    node: Node<'_, '_>,
+    one_based: bool,
+    parsed: &mut Parsed,
+    findings: &mut Findings,
+) -> Result<(), String> {
+    let boxes: Vec<_> = children(node, "bndbox")
+        .filter(|bndbox| bndbox.children().any(|edge| content(edge).is_some()))
+        .collect();
     let name = match (value(node, "name"), boxes.is_empty()) {
         (Some(name), false) => name,
         (Some(name), true) => return Err(format!("object {name:?} has no <bndbox>")),
@@ -71,16 +96,28 @@ fn object(node: Node<'_, '_>, one_based: bool, parsed: &mut Parsed, findings: &m
             return Ok(());
         }
     };
-    let difficult = value(node, "difficult")
-        .is_some_and(|flag| flag.eq_ignore_ascii_case("true") || Number::parse(&flag).is_ok_and(|flag| flag.0 != 0.0));
+    let difficult = value(node, "difficult").is_some_and(|flag| {
+        flag.eq_ignore_ascii_case("true") || Number::parse(&flag).is_ok_and(|flag| flag.0 != 0.0)
+    });
     for bndbox in boxes {
         let edge = |tag| {
-            let text = value(bndbox, tag).ok_or_else(|| format!("object {name:?} has no <{tag}>"))?;
-            Number::parse(&text).map(|number| number.0).map_err(|cause| format!("<{tag}> of object {name:?}: {cause}"))
+            let text =
+                value(bndbox, tag).ok_or_else(|| format!("object {name:?} has no <{tag}>"))?;
+            Number::parse(&text)
+                .map(|number| number.0)
+                .map_err(|cause| format!("<{tag}> of object {name:?}: {cause}"))
         };
         let origin = f64::from(u8::from(one_based));
-        let corners = [edge("xmin")? - origin, edge("ymin")? - origin, edge("xmax")?, edge("ymax")?];
-        parsed.objects.push(Object { difficult, ..Object::new(findings.bbox(corners, parsed.size)?, 0) });
+        let corners = [
+            edge("xmin")? - origin,
+            edge("ymin")? - origin,
+            edge("xmax")?,
+            edge("ymax")?,
+        ];
+        parsed.objects.push(Object {
+            difficult,
+            ..Object::new(findings.bbox(corners, parsed.size)?, 0)
+        });
         parsed.names.push(name.clone());
     }
     Ok(())
@@ -91,7 +128,10 @@ fn is(node: Node<'_, '_>, tag: &str) -> bool {
 }
 
 /// Direct children only: `<owner>` and `<part>` have a `<name>` of their own.
-fn children<'a, 'input>(node: Node<'a, 'input>, tag: &'a str) -> impl Iterator<Item = Node<'a, 'input>> {
+fn children<'a, 'input>(
+    node: Node<'a, 'input>,
+    tag: &'a str,
+) -> impl Iterator<Item = Node<'a, 'input>> {
     node.children().filter(move |&child| is(child, tag))
 }
 
@@ -101,6 +141,10 @@ fn value(node: Node<'_, '_>, tag: &str) -> Option<String> {
 
 /// An element's trimmed text, comments left out, unless it is blank.
 fn content(node: Node<'_, '_>) -> Option<String> {
-    let text: String = node.children().filter(Node::is_text).filter_map(|part| part.text()).collect();
+    let text: String = node
+        .children()
+        .filter(Node::is_text)
+        .filter_map(|part| part.text())
+        .collect();
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }

@@ -44,16 +44,32 @@ enum Shape<'a> {
     Runs { size: [u32; 2], counts: String },
 }
 
-pub(super) fn write(root: &Path, classes: &[Class], parts: &[Part]) -> Result<&'static [&'static str]> {
+pub(super) fn write(
+    root: &Path,
+    classes: &[Class],
+    parts: &[Part],
+) -> Result<&'static [&'static str]> {
     for part in parts {
         let numbered = || (1..).zip(&part.images);
-        let objects =
-            numbered().flat_map(|(image_id, image)| image.objects.iter().map(move |object| (image_id, image, object)));
+        let objects = numbered().flat_map(|(image_id, image)| {
+            image
+                .objects
+                .iter()
+                .map(move |object| (image_id, image, object))
+        });
         let document = Document {
             info: json!({"description": "Written by bgmix"}),
-            categories: classes.iter().map(|class| json!({"id": class.id, "name": class.name})).collect(),
+            categories: classes
+                .iter()
+                .map(|class| json!({"id": class.id, "name": class.name}))
+                .collect(),
             images: numbered()
-                .map(|(id, image)| Image { id, file_name: image.name(), width: image.size[0], height: image.size[1] })
+                .map(|(id, image)| Image {
+                    id,
+                    file_name: image.name(),
+                    width: image.size[0],
+                    height: image.size[1],
+                })
                 .collect(),
             annotations: (1..)
                 .zip(objects)
@@ -74,18 +90,35 @@ pub(super) fn write(root: &Path, classes: &[Class], parts: &[Part]) -> Result<&'
         } else {
             format!("annotations/{}.json", part.folder)
         };
-        create(&root.join(name), |file| Ok(serde_json::to_writer(file, &document)?))?;
+        create(&root.join(name), |file| {
+            Ok(serde_json::to_writer(file, &document)?)
+        })?;
     }
-    Ok(if parts.len() == 1 { &["annotations.json"] } else { &["annotations"] })
+    Ok(if parts.len() == 1 {
+        &["annotations.json"]
+    } else {
+        &["annotations"]
+    })
 }
 
 fn shape<'a>(object: &'a Object, image: &Written) -> Shape<'a> {
-    let Some(mask) = &object.mask else { return Shape::Polygons(Vec::new()) };
+    let Some(mask) = &object.mask else {
+        return Shape::Polygons(Vec::new());
+    };
     match mask.polygons() {
-        Some(polygons) => Shape::Polygons(polygons.iter().map(|polygon| polygon.as_flattened()).collect()),
+        Some(polygons) => Shape::Polygons(
+            polygons
+                .iter()
+                .map(|polygon| polygon.as_flattened())
+                .collect(),
+        ),
         None => {
-            let ([w, h], counts) = (image.size, segmentation::to_counts(mask, image.size));
-            Shape::Runs { size: [h, w], counts: hotcoco::mask::rle_to_string(&hotcoco::Rle { h, w, counts }) }
+            let [w, h] = image.size;
+            let counts = segmentation::to_counts(mask, image.size);
+            Shape::Runs {
+                size: [h, w],
+                counts: hotcoco::mask::rle_to_string(&hotcoco::Rle { h, w, counts }),
+            }
         }
     }
 }

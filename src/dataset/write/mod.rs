@@ -77,7 +77,11 @@ pub(super) struct Part {
 
 impl Format {
     pub(super) fn image_folder(self) -> &'static str {
-        if self == Self::Voc { "JPEGImages" } else { "images" }
+        if self == Self::Voc {
+            "JPEGImages"
+        } else {
+            "images"
+        }
     }
 }
 
@@ -101,16 +105,23 @@ fn create_text(path: &Path, text: &str) -> Result<()> {
 
 /// Writes an image losslessly at its own depth, and returns the extension that this took.
 pub(super) fn image(scan: Scan, folder: &Path, stem: &str) -> Result<&'static str> {
-    let extension = if scan.format().depth() == Depth::F32 { "tiff" } else { "png" };
+    let extension = if scan.format().depth() == Depth::F32 {
+        "tiff"
+    } else {
+        "png"
+    };
     let image = scan.into_dynamic()?;
-    create(&folder.join(format!("{stem}.{extension}")), |file| match extension {
-        "png" => Ok(image.write_with_encoder(PngEncoder::new_with_quality(
-            file,
-            CompressionType::Fast,
-            FilterType::Adaptive,
-        ))?),
-        _ => Ok(image.write_to(file, image::ImageFormat::Tiff)?),
-    })?;
+    create(
+        &folder.join(format!("{stem}.{extension}")),
+        |file| match extension {
+            "png" => Ok(image.write_with_encoder(PngEncoder::new_with_quality(
+                file,
+                CompressionType::Fast,
+                FilterType::Adaptive,
+            ))?),
+            _ => Ok(image.write_to(file, image::ImageFormat::Tiff)?),
+        },
+    )?;
     Ok(extension)
 }
 
@@ -122,15 +133,24 @@ pub(super) fn labels(
     parts: &[Part],
     losses: &mut Losses,
 ) -> Result<&'static [&'static str]> {
-    let mut objects = parts.iter().flat_map(|part| &part.images).flat_map(|image| &image.objects);
+    let mut objects = parts
+        .iter()
+        .flat_map(|part| &part.images)
+        .flat_map(|image| &image.objects);
     if let Some(object) = objects.find(|object| object.class as usize >= classes.len()) {
         return Err(Error::invalid(
             "classes",
-            format!("an object has class {}, but there are only {} names", object.class, classes.len()),
+            format!(
+                "an object has class {}, but there are only {} names",
+                object.class,
+                classes.len()
+            ),
         ));
     }
     if format != Format::Coco {
-        (0..).zip(classes).for_each(|(index, class)| losses.note(Loss::ClassId, class.id != index));
+        (0..)
+            .zip(classes)
+            .for_each(|(index, class)| losses.note(Loss::ClassId, class.id != index));
     }
     match format {
         Format::Yolo => yolo::write(root, classes, parts, losses),

@@ -15,7 +15,9 @@ pub(super) fn write(
     // VOC tells classes apart by their trimmed names alone.
     let mut names = std::collections::HashSet::new();
     if let Some(class) = classes.iter().find(|class| {
-        class.name.contains(char::is_control) || class.name.trim().is_empty() || !names.insert(class.name.trim())
+        class.name.contains(char::is_control)
+            || class.name.trim().is_empty()
+            || !names.insert(class.name.trim())
     }) {
         return Err(Error::invalid(
             format_args!("class {:?}", class.name),
@@ -24,7 +26,10 @@ pub(super) fn write(
     }
     for part in parts {
         for image in &part.images {
-            let path = root.join("Annotations").join(&part.folder).join(format!("{}.xml", image.stem));
+            let path = root
+                .join("Annotations")
+                .join(&part.folder)
+                .join(format!("{}.xml", image.stem));
             create_text(&path, &document(image, classes, losses))?;
         }
     }
@@ -37,12 +42,15 @@ pub(super) fn write(
 }
 
 fn document(image: &Written, classes: &[Class], losses: &mut Losses) -> String {
-    let (file, [width, height], depth) = (escape(image.name()), image.size, image.channels);
+    let file = escape(image.name());
+    let [width, height] = image.size;
+    let depth = image.channels;
     let objects = image.objects.iter().map(|object| {
         losses.note(Loss::Mask, object.mask.is_some());
         losses.note(Loss::CrowdFlag, object.crowd);
-        let (name, difficult, [x1, y1, x2, y2]) =
-            (escape(&classes[object.class as usize].name), u8::from(object.difficult), object.bbox.xyxy());
+        let name = escape(&classes[object.class as usize].name);
+        let difficult = u8::from(object.difficult);
+        let [x1, y1, x2, y2] = object.bbox.xyxy();
         format!(
             "  <object>
     <name>{name}</name>

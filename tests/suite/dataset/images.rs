@@ -11,8 +11,12 @@ fn picture(depth: Depth, channels: usize) -> image::DynamicImage {
 
 /// A JPEG with an EXIF segment that holds only this orientation.
 fn oriented_jpeg(orientation: u8) -> Vec<u8> {
-    let exif =
-        [&b"\xff\xe1\0\x22Exif\0\0II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0"[..], &[orientation], &[0; 7]].concat();
+    let exif = [
+        &b"\xff\xe1\0\x22Exif\0\0II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0"[..],
+        &[orientation],
+        &[0; 7],
+    ]
+    .concat();
     let jpeg = encode(&picture(Depth::U8, 3), ImageFormat::Jpeg);
     [&jpeg[..2], &exif, &jpeg[2..]].concat()
 }
@@ -31,18 +35,28 @@ fn files_decode_by_content_and_truncated_ones_are_refused() {
     ] {
         let bytes = encode(&picture(depth, channels), format);
         let scan = read_image(folder.write("a.png", &bytes)).unwrap();
-        assert_eq!(scan.into_dynamic().unwrap(), image::load_from_memory(&bytes).unwrap());
+        assert_eq!(
+            scan.into_dynamic().unwrap(),
+            image::load_from_memory(&bytes).unwrap()
+        );
         for percent in [0, 1, 30, 60, 97] {
-            assert_error(read_image(folder.write("cut.png", &bytes[..bytes.len() * percent / 100])), &["cut.png"]);
+            assert_error(
+                read_image(folder.write("cut.png", &bytes[..bytes.len() * percent / 100])),
+                &["cut.png"],
+            );
         }
     }
 }
 
 #[test]
 fn harmless_oddities_in_a_jpeg_are_accepted() {
-    let (folder, jpeg) = (Folder::with(&[]), oriented_jpeg(1));
+    let folder = Folder::with(&[]);
+    let jpeg = oriented_jpeg(1);
     let clean = read_image(folder.write("a.jpg", &jpeg)).unwrap();
-    for odd in [[&jpeg[..], b"trailing bytes"].concat(), [&jpeg[..38], &[0; 9], &jpeg[38..]].concat()] {
+    for odd in [
+        [&jpeg[..], b"trailing bytes"].concat(),
+        [&jpeg[..38], &[0; 9], &jpeg[38..]].concat(),
+    ] {
         assert_eq!(read_image(folder.write("a.jpg", odd)).unwrap(), clean);
     }
 }
@@ -55,22 +69,38 @@ fn exif_is_honoured_unless_only_the_stored_size_fits() {
         let mut upright = stored.clone();
         upright.apply_orientation(Orientation::from_exif(code).unwrap());
         assert_eq!(
-            read_image(folder.write("a.jpg", oriented_jpeg(code))).unwrap().bytes(),
+            read_image(folder.write("a.jpg", oriented_jpeg(code)))
+                .unwrap()
+                .bytes(),
             upright.as_bytes(),
             "{code}"
         );
     }
     folder.write("a.jpg", oriented_jpeg(6));
-    for (stated, expected) in [([50, 100], stored.rotate90()), ([0, 0], stored.rotate90()), ([100, 50], stored.clone())]
-    {
+    for (stated, expected) in [
+        ([50, 100], stored.rotate90()),
+        ([0, 0], stored.rotate90()),
+        ([100, 50], stored.clone()),
+    ] {
         folder.write("a.xml", voc(stated, VOC_GUN));
-        assert_eq!(folder.open().unwrap().splits()[0].load(0).unwrap().image.bytes(), expected.as_bytes());
+        assert_eq!(
+            folder.open().unwrap().splits()[0]
+                .load(0)
+                .unwrap()
+                .image
+                .bytes(),
+            expected.as_bytes()
+        );
     }
 }
 
 #[test]
 fn a_header_past_the_pixel_limit_is_refused() {
-    let (folder, mut bmp) = (Folder::with(&[]), encode(&picture(Depth::U8, 3), ImageFormat::Bmp));
+    let folder = Folder::with(&[]);
+    let mut bmp = encode(&picture(Depth::U8, 3), ImageFormat::Bmp);
     bmp[18..26].copy_from_slice([60_000u32.to_le_bytes(); 2].as_flattened());
-    assert_error(read_image(folder.write("huge.bmp", bmp)), &["huge.bmp", "60000×60000", "limit"]);
+    assert_error(
+        read_image(folder.write("huge.bmp", bmp)),
+        &["huge.bmp", "60000×60000", "limit"],
+    );
 }

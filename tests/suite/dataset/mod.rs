@@ -19,7 +19,11 @@ impl Folder {
             let is_image = text.is_empty() && ImageFormat::from_path(name).is_ok();
             folder.write(
                 name,
-                if is_image { encode(&image::RgbImage::new(100, 50).into(), ImageFormat::Png) } else { text.into() },
+                if is_image {
+                    encode(&image::RgbImage::new(100, 50).into(), ImageFormat::Png)
+                } else {
+                    text.into()
+                },
             );
         }
         folder
@@ -49,13 +53,25 @@ pub fn encode(image: &image::DynamicImage, format: ImageFormat) -> Vec<u8> {
 
 /// Each object as `split image class [box]`.
 pub fn labels(dataset: &Dataset) -> Vec<String> {
-    let records =
-        dataset.splits().iter().flat_map(|split| split.records().iter().map(move |record| (split.name(), record)));
-    let objects =
-        records.flat_map(|(split, record)| record.objects.iter().map(move |object| (split, &record.key, object)));
+    let records = dataset.splits().iter().flat_map(|split| {
+        split
+            .records()
+            .iter()
+            .map(move |record| (split.name(), record))
+    });
+    let objects = records.flat_map(|(split, record)| {
+        record
+            .objects
+            .iter()
+            .map(move |object| (split, &record.key, object))
+    });
     objects
         .map(|(split, key, object)| {
-            format!("{split} {key} {} {:.0?}", dataset.classes()[object.class as usize].name, object.bbox.xyxy())
+            format!(
+                "{split} {key} {} {:.0?}",
+                dataset.classes()[object.class as usize].name,
+                object.bbox.xyxy()
+            )
         })
         .collect()
 }

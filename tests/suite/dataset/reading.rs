@@ -9,7 +9,10 @@ const GUN: &str = r#"{"image_id": 0, "category_id": 7, "bbox": [10, 20, 20, 20]}
 const YOLO_GUN: &str = "0 0.2 0.6 0.2 0.4";
 
 fn names(splits: &[bgmix::dataset::Split]) -> Vec<(&str, usize)> {
-    splits.iter().map(|split| (split.name(), split.len())).collect()
+    splits
+        .iter()
+        .map(|split| (split.name(), split.len()))
+        .collect()
 }
 
 #[test]
@@ -25,20 +28,37 @@ fn pidray_as_its_authors_ship_it() {
         ("easy/a.png", ""),
         ("hidden/a.PNG", ""),
     ]);
-    let expected = ["easy easy/a.png", "hidden hidden/a.PNG", "train train/a.png"]
-        .map(|image| format!("{image} Gun [10, 20, 30, 40]"));
+    let expected = [
+        "easy easy/a.png",
+        "hidden hidden/a.PNG",
+        "train train/a.png",
+    ]
+    .map(|image| format!("{image} Gun [10, 20, 30, 40]"));
     assert_eq!(labels(&folder.open().unwrap()), expected);
-    assert_eq!(labels(&Dataset::open(folder.path().join("annotations/xray_test_easy.json")).unwrap()), expected[..1]);
+    assert_eq!(
+        labels(&Dataset::open(folder.path().join("annotations/xray_test_easy.json")).unwrap()),
+        expected[..1]
+    );
 
-    std::fs::rename(folder.path().join("easy/a.png"), folder.path().join("easy/b.png")).unwrap();
-    assert_error(folder.open(), &["xray_test_easy.json, line 2, images[0]", "missing"]);
+    std::fs::rename(
+        folder.path().join("easy/a.png"),
+        folder.path().join("easy/b.png"),
+    )
+    .unwrap();
+    assert_error(
+        folder.open(),
+        &["xray_test_easy.json, line 2, images[0]", "missing"],
+    );
 }
 
 #[test]
 fn opixray_with_its_occlusion_levels() {
     let folder = Folder::with(&[
         ("train/train_image/1.jpg", ""),
-        ("train/train_annotation/1.txt", "\u{feff}old name.jpg\tFolding Knife 30 40 10 20\r\n\r\n"),
+        (
+            "train/train_annotation/1.txt",
+            "\u{feff}old name.jpg\tFolding Knife 30 40 10 20\r\n\r\n",
+        ),
         ("test/test_image/1.TIFF", ""),
         ("test/test_image/2.tiff", ""),
         ("test/test_annotation/1.txt", "9.TIFF 剪刀 -5 0 120 9"),
@@ -53,9 +73,20 @@ fn opixray_with_its_occlusion_levels() {
             "train train/train_image/1.jpg Folding Knife [10, 20, 30, 40]"
         ]
     );
-    assert_eq!((dataset.format(), names(dataset.subsets())), (Format::SixColumn, vec![("test_knife-1", 1)]));
-    let repairs = [Repair::ClippedBox, Repair::OrderedCorners, Repair::LabelWithoutImage, Repair::ImageWithoutLabel];
-    assert_eq!(dataset.report().repairs, repairs.map(|repair| (repair, 1)).into());
+    assert_eq!(
+        (dataset.format(), names(dataset.subsets())),
+        (Format::SixColumn, vec![("test_knife-1", 1)])
+    );
+    let repairs = [
+        Repair::ClippedBox,
+        Repair::OrderedCorners,
+        Repair::LabelWithoutImage,
+        Repair::ImageWithoutLabel,
+    ];
+    assert_eq!(
+        dataset.report().repairs,
+        repairs.map(|repair| (repair, 1)).into()
+    );
 }
 
 #[test]
@@ -73,13 +104,25 @@ fn voc_with_image_sets_and_either_origin() {
         ("ImageSets/Main/trainval.txt", "a\nB"),
     ]);
     let dataset = folder.open().unwrap();
-    assert_eq!(names(dataset.splits()), [("train", 1), ("unlisted", 1), ("val", 1)]);
+    assert_eq!(
+        names(dataset.splits()),
+        [("train", 1), ("unlisted", 1), ("val", 1)]
+    );
     assert_eq!(
         labels(&dataset),
-        ["train JPEGImages/a.jpg Gun [10, 20, 30, 40]", "val JPEGImages/B.jpg Gun [10, 20, 30, 40]"]
+        [
+            "train JPEGImages/a.jpg Gun [10, 20, 30, 40]",
+            "val JPEGImages/B.jpg Gun [10, 20, 30, 40]"
+        ]
     );
-    let one_based =
-        Dataset::open_with(folder.path(), &OpenOptions { voc_one_based: true, ..OpenOptions::default() }).unwrap();
+    let one_based = Dataset::open_with(
+        folder.path(),
+        &OpenOptions {
+            voc_one_based: true,
+            ..OpenOptions::default()
+        },
+    )
+    .unwrap();
     assert!(labels(&one_based)[0].ends_with("[9, 19, 30, 40]"));
 }
 
@@ -89,7 +132,11 @@ fn yolo_names_from_any_of_their_files() {
         ("data.yaml", "names: [x, 'no: yes']", "no: yes"),
         ("data.yaml", "names: [7, 007]", "007"),
         ("data.yaml", "\u{feff}names:\r\n  1: no\r\n", "no"),
-        ("labels/classes.txt", "x\r\nPower bank\r\n\r\n", "Power bank"),
+        (
+            "labels/classes.txt",
+            "x\r\nPower bank\r\n\r\n",
+            "Power bank",
+        ),
         ("README.txt", "hello", "1"),
     ] {
         let folder = Folder::with(&[
@@ -98,8 +145,14 @@ fn yolo_names_from_any_of_their_files() {
             ("labels/val/a.txt", "1.0\t0.1 0.4  0.3 0.4 0.3 0.8\r\r\n"),
         ]);
         let dataset = folder.open().unwrap();
-        assert_eq!(labels(&dataset), [format!("val images/val/a.png {name} [10, 20, 30, 40]")]);
-        assert!(dataset.splits()[0].records()[0].objects[0].mask.is_some() && dataset.report().repairs.is_empty());
+        assert_eq!(
+            labels(&dataset),
+            [format!("val images/val/a.png {name} [10, 20, 30, 40]")]
+        );
+        assert!(
+            dataset.splits()[0].records()[0].objects[0].mask.is_some()
+                && dataset.report().repairs.is_empty()
+        );
     }
 }
 
@@ -109,20 +162,30 @@ fn coco_with_oddly_typed_values_and_every_kind_of_mask() {
         {"image_id": 0, "category_id": 7, "segmentation": [[10, 20, 30, 20, 30, 40, 10, 40], [1, 1]]},
         {"image_id": 0, "category_id": 7, "iscrowd": true, "bbox": [], "segmentation": {"size": [50, 100], "counts": [52, 2, 48, 2, 4896]}}"#;
     let folder = Folder::with(&[
-        ("_annotations.coco.json", &coco(r#"{"id": 0, "file_name": "C:\\old\\a.jpg", "width": 0}"#, annotations)),
+        (
+            "_annotations.coco.json",
+            &coco(
+                r#"{"id": 0, "file_name": "C:\\old\\a.jpg", "width": 0}"#,
+                annotations,
+            ),
+        ),
         ("a.png", ""),
     ]);
     let dataset = folder.open().unwrap();
     assert_eq!(
         labels(&dataset),
-        ["[10, 20, 30, 40]", "[10, 20, 30, 40]", "[1, 2, 3, 4]"].map(|corners| format!("all a.png Gun {corners}"))
+        ["[10, 20, 30, 40]", "[10, 20, 30, 40]", "[1, 2, 3, 4]"]
+            .map(|corners| format!("all a.png Gun {corners}"))
     );
     let objects = dataset.splits()[0].records()[0].objects.iter();
     assert_eq!(
         Vec::from_iter(objects.map(|object| (object.area([100, 50]), object.crowd))),
         [(400.0, false), (400.0, false), (4.0, true)]
     );
-    assert_eq!(Vec::from_iter(dataset.classes().iter().map(|class| class.id)), [3, 7]);
+    assert_eq!(
+        Vec::from_iter(dataset.classes().iter().map(|class| class.id)),
+        [3, 7]
+    );
 }
 
 #[test]
@@ -158,24 +221,43 @@ fn faults_are_listed_together_or_their_images_left_out_whole() {
         ("a.png", ""),
         ("a.xml", &voc([50, 100], VOC_GUN)),
         ("b.png", ""),
-        ("b.xml", &voc([100, 50], &format!("{VOC_GUN}\n<object><name>Knife</name></object>"))),
+        (
+            "b.xml",
+            &voc(
+                [100, 50],
+                &format!("{VOC_GUN}\n<object><name>Knife</name></object>"),
+            ),
+        ),
         ("c.png", ""),
         ("c.xml", &"<a>".repeat(100_000)),
     ]);
-    let voc_faults =
-        ["a.png: the image is 100×50, but its labels state 50×100", "b.xml, line 4", "Knife", "c.xml: not valid XML"];
+    let voc_faults = [
+        "a.png: the image is 100×50, but its labels state 50×100",
+        "b.xml, line 4",
+        "Knife",
+        "c.xml: not valid XML",
+    ];
     let images = [
         IMAGE.replace("a.png", "good.png"),
         IMAGE.replace(": 0,", ": 1,"),
-        IMAGE.replace(": 0,", ": 2,").replace("a.png", "../../etc/gone.png"),
+        IMAGE
+            .replace(": 0,", ": 2,")
+            .replace("a.png", "../../etc/gone.png"),
     ];
     let on_second = GUN.replace(": 0,", ": 1,");
-    let annotations =
-        [GUN.into(), on_second.replace(": 7", ": 8"), GUN.replace(": 0,", ": 9,"), on_second.replace("10,", "\"x\",")];
+    let annotations = [
+        GUN.into(),
+        on_second.replace(": 7", ": 8"),
+        GUN.replace(": 0,", ": 9,"),
+        on_second.replace("10,", "\"x\","),
+    ];
     let coco = Folder::with(&[
         ("good.png", ""),
         ("a.png", ""),
-        ("annotations.json", &coco(&images.join(","), &annotations.join(",\n"))),
+        (
+            "annotations.json",
+            &coco(&images.join(","), &annotations.join(",\n")),
+        ),
     ]);
     let coco_faults = [
         "images[2]",
@@ -185,10 +267,20 @@ fn faults_are_listed_together_or_their_images_left_out_whole() {
         "line 7, annotations[3]: bbox[0]: \"x\"",
     ];
 
-    for (folder, faults) in [(yolo, &yolo_faults[..]), (voc, &voc_faults), (coco, &coco_faults)] {
+    for (folder, faults) in [
+        (yolo, &yolo_faults[..]),
+        (voc, &voc_faults),
+        (coco, &coco_faults),
+    ] {
         assert_error(folder.open(), faults);
-        let dataset =
-            Dataset::open_with(folder.path(), &OpenOptions { skip_invalid: true, ..OpenOptions::default() }).unwrap();
+        let dataset = Dataset::open_with(
+            folder.path(),
+            &OpenOptions {
+                skip_invalid: true,
+                ..OpenOptions::default()
+            },
+        )
+        .unwrap();
         assert_eq!(
             (labels(&dataset), dataset.splits()[0].len()),
             (vec!["all good.png Gun [10, 20, 30, 40]".to_owned()], 1)
@@ -199,13 +291,21 @@ fn faults_are_listed_together_or_their_images_left_out_whole() {
 
 #[test]
 fn unusual_layouts_are_named_rather_than_guessed() {
-    assert_error(Folder::with(&[("a.png", ""), ("b.txt", YOLO_GUN)]).open(), &["no labels found"]);
+    assert_error(
+        Folder::with(&[("a.png", ""), ("b.txt", YOLO_GUN)]).open(),
+        &["no labels found"],
+    );
     assert_error(
         Folder::with(&[("a.png", ""), ("train.json", &coco(IMAGE, GUN)[..150])]).open(),
         &["train.json", "EOF"],
     );
     assert_error(
-        Folder::with(&[("train/a.png", ""), ("val/a.png", ""), ("labels/a.txt", YOLO_GUN)]).open(),
+        Folder::with(&[
+            ("train/a.png", ""),
+            ("val/a.png", ""),
+            ("labels/a.txt", YOLO_GUN),
+        ])
+        .open(),
         &["ambiguous"],
     );
 
@@ -238,16 +338,33 @@ fn unicode_forms_an_outer_folder_and_other_json_make_no_difference() {
         ("evaluation.json", r#"{"images": 2}"#),
     ]);
     let dataset = folder.open().unwrap();
-    assert_eq!((names(dataset.splits()), dataset.classes().len()), (vec![("train", 1), ("val", 1)], 1));
+    assert_eq!(
+        (names(dataset.splits()), dataset.classes().len()),
+        (vec![("train", 1), ("val", 1)], 1)
+    );
     assert_eq!(labels(&dataset).len(), 2);
-    assert_error(Folder::with(&[("train.json", " "), ("val.json", &coco(IMAGE, GUN))]).open(), &["train.json", "EOF"]);
+    assert_error(
+        Folder::with(&[("train.json", " "), ("val.json", &coco(IMAGE, GUN))]).open(),
+        &["train.json", "EOF"],
+    );
 }
 
 #[test]
 fn a_shared_label_folder_serves_all_splits_but_a_splits_own_does_not() {
-    let shared = Folder::with(&[("train/a.png", ""), ("labels/a.txt", YOLO_GUN), ("overview.png", "")]);
-    assert_eq!(labels(&shared.open().unwrap()), ["train train/a.png 0 [10, 20, 30, 40]"]);
-    let own =
-        Folder::with(&[("train/a.png", ""), ("train/a.txt", YOLO_GUN), ("train/b.txt", YOLO_GUN), ("val/b.png", "")]);
+    let shared = Folder::with(&[
+        ("train/a.png", ""),
+        ("labels/a.txt", YOLO_GUN),
+        ("overview.png", ""),
+    ]);
+    assert_eq!(
+        labels(&shared.open().unwrap()),
+        ["train train/a.png 0 [10, 20, 30, 40]"]
+    );
+    let own = Folder::with(&[
+        ("train/a.png", ""),
+        ("train/a.txt", YOLO_GUN),
+        ("train/b.txt", YOLO_GUN),
+        ("val/b.png", ""),
+    ]);
     assert_error(own.open(), &["b.png", "ambiguous", "train/b.txt"]);
 }

@@ -14,16 +14,29 @@ fn every_set_has_its_published_counts() {
     for (name, classes, splits) in [
         ("pidray-yolo", 12, &[("all", 6, 9)][..]),
         ("pidray-yolo-seg", 12, &[("test", 493, 668)]),
-        ("opixray-yolo", 5, &[("test", 883, 883), ("valid", 1766, 1766)]),
+        (
+            "opixray-yolo",
+            5,
+            &[("test", 883, 883), ("valid", 1766, 1766)],
+        ),
         ("sixray-voc", 3, &[("train", 770, 770), ("val", 220, 220)]),
         ("battery-txt", 2, &[("all", 6, 7)]),
         ("jinnan-coco", 5, &[("train_no_poly", 981, 5315)]),
     ] {
         let Some(dataset) = open(name) else { return };
-        let count =
-            |split: &bgmix::dataset::Split| split.records().iter().map(|record| record.objects.len()).sum::<usize>();
+        let count = |split: &bgmix::dataset::Split| {
+            split
+                .records()
+                .iter()
+                .map(|record| record.objects.len())
+                .sum::<usize>()
+        };
         assert_eq!(
-            Vec::from_iter(dataset.splits().iter().map(|split| (split.name(), split.len(), count(split)))),
+            Vec::from_iter(dataset.splits().iter().map(|split| (
+                split.name(),
+                split.len(),
+                count(split)
+            ))),
             splits
         );
         assert_eq!(dataset.classes().len(), classes);
@@ -32,31 +45,54 @@ fn every_set_has_its_published_counts() {
 
 #[test]
 fn sixray_has_its_classes_and_its_leaks() {
-    let Some(dataset) = open("sixray-voc") else { return };
+    let Some(dataset) = open("sixray-voc") else {
+        return;
+    };
     let counts = ["train", "val"].map(|split| {
         ["Gun", "Wrench", "Knife"].map(|class| {
-            labels(&dataset).iter().filter(|label| label.starts_with(split) && label.contains(class)).count()
+            labels(&dataset)
+                .iter()
+                .filter(|label| label.starts_with(split) && label.contains(class))
+                .count()
         })
     });
     assert_eq!(counts, [[377, 207, 186], [106, 63, 51]]);
     let groups = dataset.duplicates().unwrap();
-    let leaked =
-        groups.iter().filter(|group| group[0].0.name() == "train").flatten().filter(|(split, _)| split.name() == "val");
+    let leaked = groups
+        .iter()
+        .filter(|group| group[0].0.name() == "train")
+        .flatten()
+        .filter(|(split, _)| split.name() == "val");
     assert_eq!(leaked.count(), 18);
 }
 
 #[test]
 fn every_transform_runs_and_replays_on_real_scans() {
-    for dataset in
-        ["pidray-yolo", "pidray-yolo-seg", "opixray-yolo", "sixray-voc", "battery-txt"].into_iter().filter_map(open)
+    for dataset in [
+        "pidray-yolo",
+        "pidray-yolo-seg",
+        "opixray-yolo",
+        "sixray-voc",
+        "battery-txt",
+    ]
+    .into_iter()
+    .filter_map(open)
     {
         let bank = Bank::new(dataset.splits()[0].clone());
-        for (index, original) in (0..4).map(|index| (index as u64, bank.source().load(index).unwrap())) {
+        for (index, original) in
+            (0..4).map(|index| (index as u64, bank.source().load(index).unwrap()))
+        {
             for json in EVERY_TRANSFORM {
-                let (mut drawn, mut replayed) = (original.clone(), original.clone());
-                let plan = config(json).apply_with(&mut drawn, &bank, &mut rng(index)).unwrap();
+                let mut drawn = original.clone();
+                let mut replayed = original.clone();
+                let plan = config(json)
+                    .apply_with(&mut drawn, &bank, &mut rng(index))
+                    .unwrap();
                 plan.apply_sample(&mut replayed, Some(&bank)).unwrap();
-                assert!(drawn == replayed && !plan.ops.is_empty(), "{json}: {plan:?}");
+                assert!(
+                    drawn == replayed && !plan.ops.is_empty(),
+                    "{json}: {plan:?}"
+                );
             }
         }
     }

@@ -23,15 +23,22 @@ const CHANNELS: usize = 64;
 /// A convolution that keeps the size.
 fn conv(channels: [usize; 2], kernel: usize) -> Conv2dConfig {
     let margin = kernel / 2;
-    Conv2dConfig::new(channels, [kernel; 2]).with_padding(PaddingConfig2d::Explicit(margin, margin, margin, margin))
+    Conv2dConfig::new(channels, [kernel; 2])
+        .with_padding(PaddingConfig2d::Explicit(margin, margin, margin, margin))
 }
 
 /// Max pooling down, or nearest neighbour up, by a whole factor.
 fn resize(level: Tensor<4>, size: [usize; 2]) -> Tensor<4> {
     match level.dims()[2] / size[0] {
-        0 => interpolate(level, InterpolateOptions::new(InterpolateMode::Nearest).with_output_size(size)),
+        0 => interpolate(
+            level,
+            InterpolateOptions::new(InterpolateMode::Nearest).with_output_size(size),
+        ),
         1 => level,
-        factor => MaxPool2dConfig::new([factor; 2]).with_strides([factor; 2]).init().forward(level),
+        factor => MaxPool2dConfig::new([factor; 2])
+            .with_strides([factor; 2])
+            .init()
+            .forward(level),
     }
 }
 
@@ -43,7 +50,10 @@ struct ConvNorm {
 
 impl ConvNorm {
     fn new(conv: Conv2dConfig, device: &Device) -> Self {
-        Self { norm: BatchNormConfig::new(conv.channels[1]).init(device), conv: conv.with_bias(false).init(device) }
+        Self {
+            norm: BatchNormConfig::new(conv.channels[1]).init(device),
+            conv: conv.with_bias(false).init(device),
+        }
     }
 
     fn forward(&self, input: Tensor<4>) -> Tensor<4> {
@@ -69,11 +79,16 @@ impl Pyramid {
 
     /// Each level is its own features plus the next coarser level.
     fn forward(&self, [fine, middle]: [Tensor<4>; 2]) -> [Tensor<4>; 3] {
-        let with_coarser =
-            |own: Tensor<4>, coarser: &Tensor<4>| resize(coarser.clone(), [own.dims()[2], own.dims()[3]]) + own;
+        let with_coarser = |own: Tensor<4>, coarser: &Tensor<4>| {
+            resize(coarser.clone(), [own.dims()[2], own.dims()[3]]) + own
+        };
         let coarse = self.coarse.forward(middle.clone());
         let middle = with_coarser(self.middle.forward(middle), &coarse);
-        [with_coarser(self.fine.forward(fine), &middle), middle, coarse]
+        [
+            with_coarser(self.fine.forward(fine), &middle),
+            middle,
+            coarse,
+        ]
     }
 }
 
@@ -88,7 +103,10 @@ struct Head {
 impl Head {
     fn new(classes: usize, device: &Device) -> Self {
         let mut output = conv([CHANNELS, classes + 4], 3)
-            .with_initializer(Initializer::Normal { mean: 0.0, std: 0.01 })
+            .with_initializer(Initializer::Normal {
+                mean: 0.0,
+                std: 0.01,
+            })
             .init(device);
         // Nearly every cell is background, so scores start low.
         let bias = [vec![-4.0f32; classes], vec![0.5; 4]].concat();
@@ -101,7 +119,9 @@ impl Head {
     }
 
     fn forward(&self, level: Tensor<4>) -> Tensor<3> {
-        self.output.forward(relu(self.norm.forward(self.tower.forward(level)))).flatten(2, 3)
+        self.output
+            .forward(relu(self.norm.forward(self.tower.forward(level))))
+            .flatten(2, 3)
     }
 }
 
@@ -131,7 +151,13 @@ pub struct Detector {
 
 impl Detector {
     /// `width` is that of the backbone's first stage.
-    pub fn new(backbone: ResNet, width: usize, classes: usize, without: &[Part], device: &Device) -> Self {
+    pub fn new(
+        backbone: ResNet,
+        width: usize,
+        classes: usize,
+        without: &[Part],
+        device: &Device,
+    ) -> Self {
         Self {
             backbone,
             pyramid: Pyramid::new(width, device),
@@ -141,10 +167,19 @@ impl Detector {
     }
 
     pub fn forward(&self, images: Tensor<4>) -> Predictions {
-        let (cells, device) = (cells([images.dims()[3], images.dims()[2]]), images.device());
-        let levels = self.attention.forward(&self.pyramid.forward(self.backbone.forward(images)));
-        let outputs =
-            Tensor::cat(levels.into_iter().map(|level| self.head.forward(level)).collect(), 2).swap_dims(1, 2);
+        let cells = cells([images.dims()[3], images.dims()[2]]);
+        let device = images.device();
+        let levels = self
+            .attention
+            .forward(&self.pyramid.forward(self.backbone.forward(images)));
+        let outputs = Tensor::cat(
+            levels
+                .into_iter()
+                .map(|level| self.head.forward(level))
+                .collect(),
+            2,
+        )
+        .swap_dims(1, 2);
         let classes = outputs.dims()[2] - 4;
 
         let per_cell = |values: fn(&Cell) -> [f32; 4]| {
@@ -153,17 +188,29 @@ impl Detector {
                 &device,
             )
         };
-        let centers = per_cell(|cell| [cell.center[0], cell.center[1], cell.center[0], cell.center[1]]);
+        let centers = per_cell(|cell| {
+            [
+                cell.center[0],
+                cell.center[1],
+                cell.center[0],
+                cell.center[1],
+            ]
+        });
         let outwards = per_cell(|cell| [-cell.stride, -cell.stride, cell.stride, cell.stride]);
         let boxes = centers + outwards * outputs.clone().narrow(2, classes, 4).clamp_max(4.0).exp();
-        Predictions { cells, logits: outputs.narrow(2, 0, classes), boxes }
+        Predictions {
+            cells,
+            logits: outputs.narrow(2, 0, classes),
+            boxes,
+        }
     }
 }
 
 /// The cells of an input of this width and height, in the order of the predictions.
 pub fn cells([width, height]: [usize; 2]) -> Vec<Cell> {
     let level = |stride: usize| {
-        let places = (0..height / stride).flat_map(move |y| (0..width / stride).map(move |x| [x, y]));
+        let places =
+            (0..height / stride).flat_map(move |y| (0..width / stride).map(move |x| [x, y]));
         places.map(move |place| Cell {
             center: place.map(|index| (index as f32 + 0.5) * stride as f32),
             stride: stride as f32,

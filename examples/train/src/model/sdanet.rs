@@ -38,26 +38,47 @@ impl SdaNet {
             spatial: has(Part::Spatial).then(|| SpatialAttention::new(levels, device)),
             refinement: has(Part::Refinement).then(|| Refinement::new(channels, device)),
         };
-        Self { blocks: (0..levels).map(block).collect() }
+        Self {
+            blocks: (0..levels).map(block).collect(),
+        }
     }
 
     pub fn forward(&self, levels: &[Tensor<4>]) -> Vec<Tensor<4>> {
-        self.blocks.iter().zip(levels).map(|(block, own)| block.forward(own, levels)).collect()
+        self.blocks
+            .iter()
+            .zip(levels)
+            .map(|(block, own)| block.forward(own, levels))
+            .collect()
     }
 }
 
 impl Block {
     fn forward(&self, own: &Tensor<4>, levels: &[Tensor<4>]) -> Tensor<4> {
         let [_, _, height, width] = own.dims();
-        let levels: Vec<_> = levels.iter().map(|level| resize(level.clone(), [height, width])).collect();
+        let levels: Vec<_> = levels
+            .iter()
+            .map(|level| resize(level.clone(), [height, width]))
+            .collect();
         let all = sum(levels.iter().cloned());
-        let channel = self.channel.as_ref().map(|attention| attention.logits(all.clone()));
+        let channel = self
+            .channel
+            .as_ref()
+            .map(|attention| attention.logits(all.clone()));
         let spatial = self.spatial.as_ref().map(|attention| attention.logits(all));
-        let attended = channel.into_iter().chain(spatial).map(|logits| weigh(&levels, logits)).reduce(Tensor::add);
+        let attended = channel
+            .into_iter()
+            .chain(spatial)
+            .map(|logits| weigh(&levels, logits))
+            .reduce(Tensor::add);
         // Without any attention, refinement pools the level itself.
-        let context =
-            self.refinement.as_ref().map(|refinement| refinement.context(attended.as_ref().unwrap_or(own).clone()));
-        attended.into_iter().chain(context).fold(own.clone(), Tensor::add)
+        let context = self
+            .refinement
+            .as_ref()
+            .map(|refinement| refinement.context(attended.as_ref().unwrap_or(own).clone()));
+        attended
+            .into_iter()
+            .chain(context)
+            .fold(own.clone(), Tensor::add)
     }
 }
 
@@ -68,7 +89,10 @@ fn sum(tensors: impl Iterator<Item = Tensor<4>>) -> Tensor<4> {
 /// The levels' weighted sum, with weights that are a softmax across levels.
 fn weigh(levels: &[Tensor<4>], logits: Vec<Tensor<4>>) -> Tensor<4> {
     let weights = softmax(Tensor::stack::<5>(logits, 0), 0);
-    sum(levels.iter().zip(weights.iter_dim(0)).map(|(level, weight)| level.clone() * weight.squeeze_dim(0)))
+    sum(levels
+        .iter()
+        .zip(weights.iter_dim(0))
+        .map(|(level, weight)| level.clone() * weight.squeeze_dim(0)))
 }
 
 #[derive(Module, Debug)]
@@ -79,13 +103,21 @@ struct ChannelAttention {
 
 impl ChannelAttention {
     fn new(levels: usize, channels: usize, device: &Device) -> Self {
-        let per_level = (0..levels).map(|_| conv([channels / 2, channels], 1).init(device)).collect();
-        Self { squeeze: ConvNorm::new(conv([channels, channels / 2], 1), device), per_level }
+        let per_level = (0..levels)
+            .map(|_| conv([channels / 2, channels], 1).init(device))
+            .collect();
+        Self {
+            squeeze: ConvNorm::new(conv([channels, channels / 2], 1), device),
+            per_level,
+        }
     }
 
     fn logits(&self, all: Tensor<4>) -> Vec<Tensor<4>> {
         let squeezed = relu(self.squeeze.forward(all.mean_dims(&[2, 3])));
-        self.per_level.iter().map(|conv| conv.forward(squeezed.clone())).collect()
+        self.per_level
+            .iter()
+            .map(|conv| conv.forward(squeezed.clone()))
+            .collect()
     }
 }
 
@@ -97,11 +129,19 @@ struct SpatialAttention {
 
 impl SpatialAttention {
     fn new(levels: usize, device: &Device) -> Self {
-        Self { per_level: conv([2, levels], 7).with_bias(false).init(device) }
+        Self {
+            per_level: conv([2, levels], 7).with_bias(false).init(device),
+        }
     }
 
     fn logits(&self, all: Tensor<4>) -> Vec<Tensor<4>> {
-        self.per_level.forward(Tensor::cat(vec![all.clone().mean_dim(1), all.max_dim(1)], 1)).iter_dim(1).collect()
+        self.per_level
+            .forward(Tensor::cat(
+                vec![all.clone().mean_dim(1), all.max_dim(1)],
+                1,
+            ))
+            .iter_dim(1)
+            .collect()
     }
 }
 
@@ -120,14 +160,21 @@ impl Refinement {
             attend: conv([channels, 1], 1).init(device),
             reduce: conv([channels, channels / 16], 1).init(device),
             norm: LayerNormConfig::new(channels / 16).init(device),
-            expand: conv([channels / 16, channels], 1).with_initializer(Initializer::Zeros).init(device),
+            expand: conv([channels / 16, channels], 1)
+                .with_initializer(Initializer::Zeros)
+                .init(device),
         }
     }
 
     fn context(&self, features: Tensor<4>) -> Tensor<4> {
         let weights = softmax(self.attend.forward(features.clone()).flatten::<3>(2, 3), 2);
-        let pooled = (features.flatten::<3>(2, 3) * weights).sum_dim(2).unsqueeze_dim(3);
-        let reduced = self.norm.forward(self.reduce.forward(pooled).swap_dims(1, 3)).swap_dims(1, 3);
+        let pooled = (features.flatten::<3>(2, 3) * weights)
+            .sum_dim(2)
+            .unsqueeze_dim(3);
+        let reduced = self
+            .norm
+            .forward(self.reduce.forward(pooled).swap_dims(1, 3))
+            .swap_dims(1, 3);
         self.expand.forward(relu(reduced))
     }
 }

@@ -43,21 +43,38 @@ pub(super) fn read(
 
     let mut findings = Findings::default();
     let (image, object) = match parse::<Annotation>(entry) {
-        Err(cause) => (parse(entry).ok().and_then(|Owner { image_id }| images.get(&image_id).copied()), Err(cause)),
+        Err(cause) => (
+            parse(entry)
+                .ok()
+                .and_then(|Owner { image_id }| images.get(&image_id).copied()),
+            Err(cause),
+        ),
         Ok(annotation) => match images.get(&annotation.image_id) {
-            None => (None, Err(format!("image id {} is unknown", annotation.image_id))),
-            Some(&image) => {
-                (Some(image), sizes[image].map(|size| annotation.into_object(size, classes, &mut findings)).transpose())
-            }
+            None => (
+                None,
+                Err(format!("image id {} is unknown", annotation.image_id)),
+            ),
+            Some(&image) => (
+                Some(image),
+                sizes[image]
+                    .map(|size| annotation.into_object(size, classes, &mut findings))
+                    .transpose(),
+            ),
         },
     };
     (image, object, findings)
 }
 
 impl Annotation {
-    fn into_object(self, size: Size, classes: &HashMap<i64, u32>, findings: &mut Findings) -> Result<Object, String> {
+    fn into_object(
+        self,
+        size: Size,
+        classes: &HashMap<i64, u32>,
+        findings: &mut Findings,
+    ) -> Result<Object, String> {
         let class = self.category_id.whole().and_then(|id| classes.get(&id));
-        let &class = class.ok_or_else(|| format!("category id {} is unknown", self.category_id.0))?;
+        let &class =
+            class.ok_or_else(|| format!("category id {} is unknown", self.category_id.0))?;
         let (mask, degenerate) = self.segmentation.into_mask(size)?;
         findings.repaired(Repair::DegeneratePolygon, degenerate);
         let corners = match self.bbox.as_deref().unwrap_or_default() {
@@ -71,7 +88,9 @@ impl Annotation {
             values => return Err(format!("its `bbox` has {} values, not 4", values.len())),
         };
         let flag = |value| optional_number(value).is_some_and(|flag| flag.0 != 0.0);
-        let stated_area = optional_number(&self.area).map(Number::f32).filter(|area| area.is_finite() && *area > 0.0);
+        let stated_area = optional_number(&self.area)
+            .map(Number::f32)
+            .filter(|area| area.is_finite() && *area > 0.0);
         Ok(Object {
             bbox: findings.bbox(corners, size)?,
             class,
