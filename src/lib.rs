@@ -58,7 +58,7 @@ pub mod preview;
 pub mod synthetic;
 
 pub use config::PRESETS;
-pub use error::{Error, Problem, Result};
+pub use error::{Cause, Error, Problem, Result};
 pub use geometry::{BBox, MAX_PIXELS, MAX_SIDE, Mask, Polygon, Rect, Size};
 pub use kernel::{Blend, SimdLevel};
 pub use pixels::{AsCanvas, Canvas, Channel, Color, Depth, PixelFormat, Scan, View};
@@ -66,7 +66,7 @@ pub use plan::{
     DropReason, Dropped, Needs, Op, PLAN_VERSION, Plan, PowerFusion, Scene, luminance_loss,
 };
 pub use random::{Draws, Seed};
-pub use sample::{Bank, Object, Sample, Source};
+pub use sample::{Attributes, Bank, Object, Origin, Sample, Source, Stated, Visible};
 pub use transform::{
     BackgroundMixup, ColorPatchMixup, Colors, CopyPaste, HorizontalFlip, InPlace, MAX_COUNT,
     MAX_DEPTH, Mixup, Pad, PatchSize, PatchSource, Pipeline, Position, Protect, QuarterTurn,

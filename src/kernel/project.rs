@@ -154,7 +154,7 @@ impl Projection<'_> {
                     let rounded: i32x4<S> = (fused + 0.5).min(255.0).to_int();
                     pixel.copy_from_slice(&[rounded[0] as u8, rounded[1] as u8, rounded[2] as u8]);
                 } else {
-                    format.write_colors(pixel, [fused[0], fused[1], fused[2]]);
+                    format.write_rgb(pixel, [fused[0], fused[1], fused[2]]);
                 }
             }
         }

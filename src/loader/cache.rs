@@ -64,4 +64,8 @@ impl<S: Source> Source for Cached<S> {
     fn objects(&self, index: usize) -> Result<Cow<'_, [Object]>> {
         self.source.objects(index)
     }
+
+    fn class_names(&self) -> &[String] {
+        self.source.class_names()
+    }
 }

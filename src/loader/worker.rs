@@ -128,7 +128,7 @@ impl<T: Element> Worker<T> {
             .map(|(outcome, &index)| {
                 outcome.map_err(|cause| Error::Sample {
                     key: self.bank.source().key(index),
-                    cause,
+                    cause: cause.into(),
                 })
             })
             .collect()

@@ -1,3 +1,5 @@
+//! Pixel types.
+
 use crate::{Error, Result};
 
 /// Red, green and blue on a scale of 0 to 255, whatever the image's pixel type.
@@ -71,35 +73,72 @@ impl Depth {
     }
 }
 
-/// Grey, grey-alpha, RGB or RGBA, at some [`Depth`].
+/// What an image's channels hold, and their [`Depth`].
+///
+/// A picture is grey, grey-alpha, RGB or RGBA. The raw scans of a multi-energy scanner have two or
+/// four *energies* instead: every channel is data, and all are treated alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PixelFormat {
     depth: Depth,
     channels: u8,
+    alpha: bool,
     pub(super) bgr: bool,
 }
+
+/// The weights of red and blue in BT.601 luma. Green has the rest.
+const LUMA_RED: f32 = 0.299;
+const LUMA_BLUE: f32 = 0.114;
 
 impl PixelFormat {
     /// Three bytes a pixel.
     pub const RGB8: Self = Self {
         depth: Depth::U8,
         channels: 3,
+        alpha: false,
         bgr: false,
     };
 
-    /// One channel is grey, two are grey-alpha, three RGB and four RGBA.
+    /// The size of the largest pixel: four `f32`.
+    const MAX_BYTES: usize = 16;
+
+    /// A picture: one channel is grey, two are grey-alpha, three RGB and four RGBA.
+    /// [`with_alpha(false)`](Self::with_alpha) makes two or four channels energies.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are 1 to 4 channels.
     pub fn new(depth: Depth, channels: usize) -> Result<Self> {
-        match channels {
-            1..=4 => Ok(Self {
-                depth,
-                channels: channels as u8,
-                bgr: false,
-            }),
-            _ => Err(Error::invalid(
-                "image",
-                format!("it has {channels} channels; 1 to 4 are supported"),
-            )),
+        if !(1..=4).contains(&channels) {
+            let cause = format!("it has {channels} channels; 1 to 4 are supported");
+            return Err(Error::invalid("image", cause));
         }
+        Ok(Self {
+            depth,
+            channels: channels as u8,
+            alpha: channels.is_multiple_of(2),
+            bgr: false,
+        })
+    }
+
+    /// The format of values that come without a pixel type. Two channels are then far more often
+    /// two energies than grey-alpha, and four more often RGBA than four energies.
+    pub(crate) fn untyped(depth: Depth, channels: usize) -> Result<Self> {
+        Ok(Self::new(depth, channels)?.with_alpha(channels == 4))
+    }
+
+    /// States whether the last of two or four channels is alpha. If not, all are energies.
+    /// Grey and RGB stay as they are.
+    #[must_use]
+    pub const fn with_alpha(self, alpha: bool) -> Self {
+        Self {
+            alpha: alpha && self.channels.is_multiple_of(2),
+            ..self
+        }
+    }
+
+    /// The same channels at another depth.
+    pub(crate) const fn with_depth(self, depth: Depth) -> Self {
+        Self { depth, ..self }
     }
 
     /// The number type of the channels.
@@ -114,12 +153,21 @@ impl PixelFormat {
 
     /// Whether the last channel is alpha.
     pub const fn has_alpha(self) -> bool {
-        self.channels.is_multiple_of(2)
+        self.alpha
     }
 
-    /// The number of channels without alpha: 1 or 3.
+    /// The number of channels without alpha.
     pub const fn colors(self) -> usize {
-        self.channels() - self.has_alpha() as usize
+        self.channels() - self.alpha as usize
+    }
+
+    /// The number of energies, unless the image is a picture.
+    pub const fn energies(self) -> Option<usize> {
+        if self.colors().is_multiple_of(2) {
+            Some(self.colors())
+        } else {
+            None
+        }
     }
 
     /// The size of one pixel.
@@ -127,45 +175,75 @@ impl PixelFormat {
         self.channels() * self.depth.bytes()
     }
 
-    /// A pixel's red, green and blue, in its own scale.
+    /// A pixel's red, green and blue, in its own scale. Energies show as their mean.
     #[inline(always)]
     pub(crate) fn read_rgb(self, pixel: &[u8]) -> [f32; 3] {
         let at = |index| self.depth.read(pixel, index);
         match (self.colors(), self.bgr) {
             (1, _) => [at(0); 3],
-            (_, false) => [at(0), at(1), at(2)],
-            (_, true) => [at(2), at(1), at(0)],
+            (3, false) => [at(0), at(1), at(2)],
+            (3, true) => [at(2), at(1), at(0)],
+            (energies, _) => [(0..energies).map(at).sum::<f32>() / energies as f32; 3],
         }
     }
 
-    /// Writes a pixel's colour and leaves its alpha alone; grey takes the BT.601 luma.
+    /// Writes a pixel's colour and leaves its alpha alone. Grey and every energy take the luma.
     #[inline(always)]
-    pub(crate) fn write_colors(self, pixel: &mut [u8], [red, green, blue]: [f32; 3]) {
+    pub(crate) fn write_rgb(self, pixel: &mut [u8], [red, green, blue]: [f32; 3]) {
         let mut put = |index, value| self.depth.write(pixel, index, value);
-        if self.colors() == 1 {
-            // Written about green so that a grey keeps its exact value.
-            put(0, green + 0.299 * (red - green) + 0.114 * (blue - green));
-        } else {
+        if self.colors() == 3 {
             let ordered = if self.bgr {
                 [blue, green, red]
             } else {
                 [red, green, blue]
             };
             (0..3).for_each(|index| put(index, ordered[index]));
+        } else {
+            // Written about green so that a grey keeps its exact value.
+            let luma = green + LUMA_RED * (red - green) + LUMA_BLUE * (blue - green);
+            (0..self.colors()).for_each(|index| put(index, luma));
+        }
+    }
+
+    /// Code that works on three channels at a time takes a picture in one such *band*, and energies
+    /// in as many as they fill.
+    pub(crate) const fn bands(self) -> usize {
+        self.colors().div_ceil(3)
+    }
+
+    /// A picture's red, green and blue, or three energies. The last energy fills a short band.
+    #[inline(always)]
+    pub(crate) fn read_band(self, pixel: &[u8], band: usize) -> [f32; 3] {
+        match self.energies() {
+            None => self.read_rgb(pixel),
+            Some(count) => {
+                [0, 1, 2].map(|lane| self.depth.read(pixel, (3 * band + lane).min(count - 1)))
+            }
+        }
+    }
+
+    /// The reverse of [`read_band`](Self::read_band).
+    #[inline(always)]
+    pub(crate) fn write_band(self, pixel: &mut [u8], band: usize, values: [f32; 3]) {
+        let Some(count) = self.energies() else {
+            return self.write_rgb(pixel, values);
+        };
+        for (index, value) in (3 * band..count).zip(values) {
+            self.depth.write(pixel, index, value);
         }
     }
 
     #[inline(always)]
     pub(crate) fn write_opaque(self, pixel: &mut [u8], rgb: [f32; 3]) {
-        self.write_colors(pixel, rgb);
-        if self.has_alpha() {
+        self.write_rgb(pixel, rgb);
+        if self.alpha {
             self.depth.write(pixel, self.colors(), self.depth.white());
         }
     }
 
     /// The bytes of `width` opaque pixels of one colour, where 255 stands for `white`.
     pub(crate) fn row_of(self, color: Color, white: f32, width: u32) -> Vec<u8> {
-        let mut pixel = [0; 16];
+        let mut pixel = [0; Self::MAX_BYTES];
         self.write_opaque(
             &mut pixel,
             color.map(|value| f32::from(value) * white / 255.0),

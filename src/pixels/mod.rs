@@ -6,6 +6,7 @@ mod buffer;
 mod format;
 mod scan;
 mod view;
+pub(crate) mod white;
 
 pub use format::{Channel, Color, Depth, PixelFormat};
 pub use scan::Scan;

@@ -1,17 +1,19 @@
+//! An owned image, with what is known about its values.
+
 use std::sync::Arc;
 
 use image::{DynamicImage, ImageBuffer, Pixel, RgbImage};
 
 use super::buffer::Recycled;
 use super::view::{Layout, with_buffer};
-use super::{AsCanvas, Canvas, Channel, Depth, PixelFormat, View};
-use crate::geometry::Size;
+use super::{AsCanvas, Canvas, Channel, Depth, PixelFormat, View, white};
+use crate::geometry::{BBox, Size};
 use crate::{Error, Result};
 
-/// An owned image of any supported pixel type.
+/// An owned image of any supported pixel type, with its white level.
 ///
 /// It takes over the buffer of an `ImageBuffer` or `DynamicImage` without a copy. Clones share
-/// their pixels until one of them is painted.
+/// their pixels until one of them is painted. Two scans are equal when their pixels are.
 ///
 /// ```
 /// let scan = bgmix::Scan::try_from(image::GrayImage::new(4, 3))?;
@@ -23,40 +25,112 @@ use crate::{Error, Result};
 pub struct Scan {
     buffer: Arc<Recycled>,
     layout: Layout,
+    white_level: Option<f32>,
+    /// Where the pixels show what is left of objects that have no label. It stays with the pixels,
+    /// so that no later call copies from there.
+    pub(crate) remains: Vec<BBox>,
 }
 
 impl Scan {
-    /// From interleaved pixels of 1 to 4 channels, row after row.
-    pub fn from_values<T: Channel>(
-        values: Vec<T>,
-        [width, height]: Size,
-        channels: usize,
-    ) -> Result<Self> {
-        let format = PixelFormat::new(T::DEPTH, channels)?;
+    /// From interleaved pixels, row after row.
+    ///
+    /// One channel is grey, two are two energies, three RGB and four RGBA.
+    /// [`with_alpha`](Self::with_alpha) states another meaning.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are 1 to 4 channels, and as many values as they take.
+    pub fn from_values<T: Channel>(values: Vec<T>, size: Size, channels: usize) -> Result<Self> {
+        let format = PixelFormat::untyped(T::DEPTH, channels)?;
+        let [width, height] = size;
         if values.len() as u128 != u128::from(width) * u128::from(height) * channels as u128 {
-            return Err(Error::invalid(
-                "image",
-                format!(
-                    "{} values are not {width}×{height}×{channels}",
-                    values.len()
-                ),
-            ));
+            let cause = format!(
+                "{} values are not {width}×{height}×{channels}",
+                values.len()
+            );
+            return Err(Error::invalid("image", cause));
         }
-        Ok(Self {
-            buffer: Arc::new(Recycled(T::store(values))),
-            layout: Layout::packed([width, height], format),
-        })
+        Ok(Self::new(
+            Recycled(T::store(values)),
+            Layout::packed(size, format),
+        ))
     }
 
     /// A scan with leftover contents, for a caller that writes every pixel.
     pub(crate) fn scratch(size: Size, format: PixelFormat) -> Self {
         let layout = Layout::packed(size, format);
-        Self {
-            buffer: Arc::new(Recycled::take(
-                format.depth(),
-                layout.stride * size[1] as usize,
-            )),
+        Self::new(
+            Recycled::take(format.depth(), layout.stride * size[1] as usize),
             layout,
+        )
+    }
+
+    fn new(buffer: Recycled, layout: Layout) -> Self {
+        Self {
+            buffer: Arc::new(buffer),
+            layout,
+            white_level: None,
+            remains: Vec::new(),
+        }
+    }
+
+    /// States the value of white, such as 4095 for a scanner that fills 12 of 16 bits.
+    ///
+    /// # Errors
+    ///
+    /// Unless the level is a positive value of the scan's channel type.
+    pub fn with_white_level(mut self, level: f32) -> Result<Self> {
+        self.white_level = Some(white::check_level_for(level, self.format().depth())?);
+        Ok(self)
+    }
+
+    /// Sets a level that has been checked for this depth.
+    pub(crate) fn set_white_level(&mut self, level: Option<f32>) {
+        self.white_level = level;
+    }
+
+    /// States whether the last of two or four channels is alpha. If not, all are energies.
+    #[must_use]
+    pub fn with_alpha(mut self, alpha: bool) -> Self {
+        self.layout.format = self.format().with_alpha(alpha);
+        self
+    }
+
+    /// The white level, if it has been stated.
+    pub fn white_level(&self) -> Option<f32> {
+        self.white_level
+    }
+
+    /// The value of white: the stated level, or else the channel type's.
+    pub fn white(&self) -> f32 {
+        self.white_level.unwrap_or(self.format().depth().white())
+    }
+
+    /// The lowest and the highest value of any channel but alpha, unless there are no pixels.
+    pub fn range(&self) -> Option<[f32; 2]> {
+        fn of<T: Channel + PartialOrd>(bytes: &[u8], format: PixelFormat) -> Option<[f32; 2]> {
+            let values: &[T] = bytemuck::cast_slice(bytes);
+            let widen = |[low, high]: [T; 2], &value: &T| {
+                [
+                    if value < low { value } else { low },
+                    if value > high { value } else { high },
+                ]
+            };
+            let first = [*values.first()?; 2];
+            let range = if format.has_alpha() {
+                let pixels = values.chunks_exact(format.channels());
+                pixels
+                    .flat_map(|pixel| &pixel[..format.colors()])
+                    .fold(first, widen)
+            } else {
+                values.iter().fold(first, widen)
+            };
+            Some(range.map(Into::into))
+        }
+        match self.format().depth() {
+            Depth::U8 => of::<u8>(self.bytes(), self.format()),
+            Depth::U16 => of::<u16>(self.bytes(), self.format()),
+            Depth::F32 => of::<f32>(self.bytes(), self.format()),
         }
     }
 
@@ -117,29 +191,33 @@ impl Scan {
         }
     }
 
-    /// The scan in another pixel type, with white mapped to white and any alpha made opaque.
-    /// In its own type it is returned as it is.
+    /// The scan in another pixel type, with its white mapped to that type's and any alpha made
+    /// opaque. In its own type, and with no other white level stated, it is returned as it is.
     #[must_use]
     pub fn converted(&self, format: PixelFormat) -> Self {
-        self.rescaled(
-            format,
-            format.depth().white() / self.format().depth().white(),
-        )
+        self.rescaled(format, format.depth().white() / self.white())
     }
 
-    /// The scan in another pixel type, its colour values multiplied by `gain`.
+    /// The scan in another pixel type, with its values multiplied by `gain`.
     pub(crate) fn rescaled(&self, format: PixelFormat, gain: f32) -> Self {
         let own = self.format();
         if own == format && gain == 1.0 {
             return self.clone();
         }
         let mut out = Self::scratch(self.size(), format);
-        for (to, from) in out
-            .bytes_mut()
-            .chunks_exact_mut(format.bytes())
-            .zip(self.bytes().chunks_exact(own.bytes()))
-        {
-            format.write_opaque(to, own.read_rgb(from).map(|value| value * gain));
+        out.remains.clone_from(&self.remains);
+        let same_energies = own
+            .energies()
+            .filter(|_| own.energies() == format.energies());
+        let outputs = out.bytes_mut().chunks_exact_mut(format.bytes());
+        for (to, from) in outputs.zip(self.bytes().chunks_exact(own.bytes())) {
+            match same_energies {
+                None => format.write_opaque(to, own.read_rgb(from).map(|value| value * gain)),
+                Some(count) => (0..count).for_each(|energy| {
+                    let value = own.depth().read(from, energy);
+                    format.depth().write(to, energy, value * gain);
+                }),
+            }
         }
         out
     }
@@ -153,6 +231,11 @@ impl Scan {
     }
 
     /// Hands the buffer to `image`, which has no grey `f32` type: such scans become RGB or RGBA.
+    /// It has no energies either, so it takes two for grey-alpha and four for RGBA.
+    ///
+    /// # Errors
+    ///
+    /// If the image is too large for an `ImageBuffer`.
     pub fn into_dynamic(self) -> Result<DynamicImage> {
         fn buffer<P: Pixel<Subpixel: Channel>>(
             scan: Scan,
@@ -188,11 +271,12 @@ impl<P: Pixel<Subpixel: Channel>> TryFrom<ImageBuffer<P, Vec<P::Subpixel>>> for 
     type Error = Error;
 
     fn try_from(image: ImageBuffer<P, Vec<P::Subpixel>>) -> Result<Self> {
-        let (size, channels): (Size, usize) = (image.dimensions().into(), P::CHANNEL_COUNT.into());
+        let size: Size = image.dimensions().into();
+        let channels = usize::from(P::CHANNEL_COUNT);
         let mut values = image.into_raw();
         // `from_raw` accepts a buffer that is longer than its image.
         values.truncate(size[0] as usize * size[1] as usize * channels);
-        Self::from_values(values, size, channels)
+        Ok(Self::from_values(values, size, channels)?.with_alpha(true))
     }
 }
 
@@ -207,6 +291,10 @@ impl TryFrom<DynamicImage> for Scan {
 impl AsCanvas for Scan {
     fn as_canvas(&mut self) -> Result<Canvas<'_>> {
         Ok(self.canvas())
+    }
+
+    fn as_scan(&self) -> Option<&Scan> {
+        Some(self)
     }
 }
 
@@ -223,6 +311,7 @@ impl std::fmt::Debug for Scan {
         f.debug_struct("Scan")
             .field("size", &self.size())
             .field("format", &self.format())
+            .field("white_level", &self.white_level)
             .finish_non_exhaustive()
     }
 }

@@ -1,8 +1,10 @@
+//! Borrowed pixels.
+
 use std::ops::DerefMut;
 
 use image::{DynamicImage, ImageBuffer, Pixel};
 
-use super::{Channel, PixelFormat};
+use super::{Channel, PixelFormat, Scan};
 use crate::geometry::{Rect, Size};
 use crate::{Error, Result};
 
@@ -70,6 +72,12 @@ impl<'a> View<'a> {
         (x < width && y < height).then(|| self.format().read_rgb(self.onwards(x, y)))
     }
 
+    /// One [band](PixelFormat::bands) of a pixel, unless it lies outside.
+    pub(crate) fn band(&self, x: u32, y: u32, band: usize) -> Option<[f32; 3]> {
+        let [width, height] = self.size();
+        (x < width && y < height).then(|| self.format().read_band(self.onwards(x, y), band))
+    }
+
     /// Bytes from one row to the next.
     pub(crate) fn stride(&self) -> usize {
         self.layout.stride
@@ -116,7 +124,14 @@ pub struct Canvas<'a> {
 }
 
 impl<'a> Canvas<'a> {
-    /// Over interleaved pixels of 1 to 4 channels, row after row.
+    /// Over interleaved pixels, row after row.
+    ///
+    /// One channel is grey, two are two energies, three RGB and four RGBA.
+    /// [`with_alpha`](Self::with_alpha) states another meaning.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are 1 to 4 channels, and enough values for them.
     pub fn new<T: Channel>(values: &'a mut [T], size: Size, channels: usize) -> Result<Self> {
         Self::with_stride(
             values,
@@ -127,13 +142,17 @@ impl<'a> Canvas<'a> {
     }
 
     /// Over rows that start `stride` values apart.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), or if the stride is shorter than a row.
     pub fn with_stride<T: Channel>(
         values: &'a mut [T],
         size: Size,
         channels: usize,
         stride: usize,
     ) -> Result<Self> {
-        let format = PixelFormat::new(T::DEPTH, channels)?;
+        let format = PixelFormat::untyped(T::DEPTH, channels)?;
         let [width, height] = size;
         let len = values.len();
         let row = u128::from(width) * channels as u128;
@@ -164,6 +183,13 @@ impl<'a> Canvas<'a> {
         self
     }
 
+    /// States whether the last of two or four channels is alpha. If not, all are energies.
+    #[must_use]
+    pub fn with_alpha(mut self, alpha: bool) -> Self {
+        self.layout.format = self.layout.format.with_alpha(alpha);
+        self
+    }
+
     /// The same pixels, to read.
     #[inline(always)]
     pub fn view(&self) -> View<'_> {
@@ -173,7 +199,11 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    /// The rows as channel values; an error unless `T` is the image's channel type.
+    /// The rows as channel values.
+    ///
+    /// # Errors
+    ///
+    /// Unless `T` is the image's channel type.
     pub fn rows_mut<T: Channel>(&mut self) -> Result<impl Iterator<Item = &mut [T]>> {
         let Layout {
             size,
@@ -237,7 +267,16 @@ impl std::fmt::Debug for Canvas<'_> {
 /// An image that can be painted in place.
 pub trait AsCanvas {
     /// Borrows the pixels.
+    ///
+    /// # Errors
+    ///
+    /// If their type is not supported.
     fn as_canvas(&mut self) -> Result<Canvas<'_>>;
+
+    /// The image itself if it is a [`Scan`], which knows more than its pixels.
+    fn as_scan(&self) -> Option<&Scan> {
+        None
+    }
 }
 
 impl AsCanvas for Canvas<'_> {
@@ -253,7 +292,7 @@ where
 {
     fn as_canvas(&mut self) -> Result<Canvas<'_>> {
         let size = self.dimensions().into();
-        Canvas::new(self, size, P::CHANNEL_COUNT.into())
+        Ok(Canvas::new(self, size, P::CHANNEL_COUNT.into())?.with_alpha(true))
     }
 }
 

@@ -85,7 +85,7 @@ pub(super) fn crop(
                 bbox: span::bounds(&after).map_or(clipped, BBox::from),
                 mask: Some(Mask::from_spans(after)),
                 stated_area: None,
-                ..*object
+                ..object.clone()
             };
             return Some(visible);
         }

@@ -77,7 +77,7 @@ impl Scene<'_> {
             bbox,
             mask,
             stated_area: None,
-            ..item.object
+            ..item.object.clone()
         });
         Ok(())
     }

@@ -30,7 +30,7 @@ type Place = (usize, usize);
 /// # Ok::<(), bgmix::Error>(())
 /// ```
 pub struct Bank {
-    source: Box<dyn Source>,
+    source: Arc<dyn Source>,
     indices: OnceLock<Result<HashMap<String, usize>, String>>,
     by_class: OnceLock<Result<Vec<Vec<Place>>, String>>,
     items: Mutex<Items>,
@@ -46,11 +46,16 @@ impl Bank {
     /// A bank of all of `source`. Nothing is read yet.
     pub fn new(source: impl Source + 'static) -> Self {
         Self {
-            source: Box::new(source),
+            source: Arc::new(source),
             indices: OnceLock::new(),
             by_class: OnceLock::new(),
             items: Mutex::default(),
         }
+    }
+
+    /// States the white level of every donor image.
+    pub fn with_white_level(self, level: f32) -> Result<Self> {
+        self.source.with_white_level(level).map(Self::new)
     }
 
     /// The samples.

@@ -4,99 +4,20 @@ mod bag;
 mod bank;
 mod density;
 mod item;
+mod object;
 mod source;
+mod stated;
 
 pub(crate) use bag::Bag;
 pub use bank::Bank;
 pub(crate) use item::Item;
+pub use object::{Attributes, Object, Origin, Visible};
 pub use source::Source;
+pub use stated::Stated;
 
-use std::borrow::Cow;
-
-use crate::geometry::{Affine, BBox, Mask, Size, Span, span};
+use crate::geometry::BBox;
 use crate::pixels::Scan;
 use crate::{Error, Result};
-
-/// One labelled object.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Object {
-    /// Its box.
-    pub bbox: BBox,
-    /// Its class, as an index into the dataset's classes.
-    pub class: u32,
-    /// Its pixels, where they are labelled.
-    pub mask: Option<Mask>,
-    /// COCO's `iscrowd`: a region of several objects.
-    pub crowd: bool,
-    /// VOC's `difficult`.
-    pub difficult: bool,
-    /// The area that a COCO file states, which sorts objects by size in an evaluation.
-    /// A transform that may change the area clears it.
-    pub stated_area: Option<f32>,
-}
-
-impl Object {
-    /// An object without a mask or flags.
-    pub fn new(bbox: BBox, class: u32) -> Self {
-        Self {
-            bbox,
-            class,
-            mask: None,
-            crowd: false,
-            difficult: false,
-            stated_area: None,
-        }
-    }
-
-    /// The same object with a mask.
-    #[must_use]
-    pub fn with_mask(self, mask: Mask) -> Self {
-        Self {
-            mask: Some(mask),
-            ..self
-        }
-    }
-
-    /// The stated area, or else the mask's in an image of this size, or else the box's.
-    pub fn area(&self, size: Size) -> f32 {
-        self.stated_area.unwrap_or_else(|| {
-            self.mask
-                .as_ref()
-                .map_or(self.bbox.area(), |mask| mask.area(size) as f32)
-        })
-    }
-
-    /// One byte per pixel of an image of this size: 1 in the mask, or in the box if there is none.
-    pub fn to_bitmap(&self, size: Size) -> Vec<u8> {
-        span::bitmap(&self.spans(size), crate::Rect::whole(size))
-    }
-
-    /// The mask's pixels, or the box's where the mask is absent or too thin to hold any.
-    pub(crate) fn spans(&self, size: Size) -> Cow<'_, [Span]> {
-        let masked = self
-            .mask
-            .as_ref()
-            .map(|mask| mask.spans(size))
-            .filter(|spans| !spans.is_empty());
-        masked.unwrap_or_else(|| {
-            self.bbox
-                .pixels(size)
-                .into_iter()
-                .flat_map(span::of_rect)
-                .collect()
-        })
-    }
-
-    /// The object under `map`, in an image of this size.
-    pub(crate) fn mapped(&self, map: Affine, size: Size) -> Self {
-        Self {
-            bbox: map.bbox(self.bbox),
-            mask: self.mask.as_ref().map(|mask| mask.mapped(map, size)),
-            stated_area: None,
-            ..*self
-        }
-    }
-}
 
 /// An image with its objects: what transforms that change size or labels work on.
 ///
@@ -118,12 +39,17 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// From an `ImageBuffer` or a `DynamicImage`, without a copy.
-    pub fn new(image: impl TryInto<Scan, Error = Error>, objects: Vec<Object>) -> Result<Self> {
-        Ok(Self {
-            image: image.try_into()?,
-            objects,
-        })
+    /// From a [`Scan`], an `ImageBuffer` or a `DynamicImage`, without a copy.
+    ///
+    /// # Errors
+    ///
+    /// If the pixel type is not supported.
+    pub fn new(
+        image: impl TryInto<Scan, Error: Into<Error>>,
+        objects: Vec<Object>,
+    ) -> Result<Self> {
+        let image = image.try_into().map_err(Into::into)?;
+        Ok(Self { image, objects })
     }
 
     /// The objects' boxes.

@@ -1,10 +1,12 @@
+//! Where samples come from.
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Object, Sample};
+use super::{Object, Sample, Stated};
 use crate::{Error, Result};
 
-/// Samples by index: what a loader reads, and where second images come from.
+/// Samples by index: what a loader reads, and where donor images come from.
 ///
 /// A dataset on disk is one, and so is a `Vec<Sample>`. Yours needs only two methods:
 ///
@@ -29,6 +31,10 @@ pub trait Source: Send + Sync {
     fn len(&self) -> usize;
 
     /// A sample. The same index must always give the same one.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read.
     fn load(&self, index: usize) -> Result<Sample>;
 
     /// A stable, unique name for a sample, used in plans and errors.
@@ -37,6 +43,10 @@ pub trait Source: Send + Sync {
     }
 
     /// A sample's labels. Override this if they can be had without decoding the image.
+    ///
+    /// # Errors
+    ///
+    /// If they cannot be read.
     fn objects(&self, index: usize) -> Result<Cow<'_, [Object]>> {
         Ok(self.load(index)?.objects.into())
     }
@@ -44,6 +54,39 @@ pub trait Source: Send + Sync {
     /// Whether there are no samples.
     fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// The names that [`Object::class`] indexes; empty if they are not known.
+    fn class_names(&self) -> &[String] {
+        &[]
+    }
+
+    /// States the white level of every image, such as 4095 for 12-bit scans.
+    ///
+    /// # Errors
+    ///
+    /// Unless the level is positive and finite.
+    fn with_white_level(self, level: f32) -> Result<Stated<Self>>
+    where
+        Self: Sized,
+    {
+        Stated::new(self).white_level(level)
+    }
+
+    /// States whether the last of two or four channels is alpha. If not, all are energies.
+    fn with_alpha(self, alpha: bool) -> Stated<Self>
+    where
+        Self: Sized,
+    {
+        Stated::new(self).alpha(alpha)
+    }
+
+    /// States the names that [`Object::class`] indexes.
+    fn with_class_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Stated<Self>
+    where
+        Self: Sized,
+    {
+        Stated::new(self).named(names.into_iter().map(Into::into).collect())
     }
 }
 
@@ -77,5 +120,9 @@ impl<S: Source + ?Sized> Source for Arc<S> {
 
     fn objects(&self, index: usize) -> Result<Cow<'_, [Object]>> {
         (**self).objects(index)
+    }
+
+    fn class_names(&self) -> &[String] {
+        (**self).class_names()
     }
 }

@@ -6,6 +6,8 @@
 mod shapes;
 mod things;
 
+use std::sync::LazyLock;
+
 use things::{Material, Part};
 
 use crate::geometry::{Affine, Mask, Size, Span, check_size, span};
@@ -45,6 +47,11 @@ impl Bags {
 impl Source for Bags {
     fn len(&self) -> usize {
         self.len
+    }
+
+    fn class_names(&self) -> &[String] {
+        static NAMES: LazyLock<[String; 4]> = LazyLock::new(|| CLASSES.map(String::from));
+        &*NAMES
     }
 
     fn key(&self, index: usize) -> String {

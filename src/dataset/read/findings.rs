@@ -114,7 +114,7 @@ pub(crate) fn problem(file: &Path, error: Error) -> Problem {
         Error::File { path, cause } => Problem {
             file: path,
             place: None,
-            cause,
+            cause: cause.to_string(),
         },
         other => Problem {
             file: file.to_owned(),

@@ -91,13 +91,13 @@ impl Annotation {
         let stated_area = optional_number(&self.area)
             .map(Number::f32)
             .filter(|area| area.is_finite() && *area > 0.0);
+        let bbox = findings.bbox(corners, size)?;
         Ok(Object {
-            bbox: findings.bbox(corners, size)?,
-            class,
             mask,
             crowd: flag(&self.iscrowd),
             difficult: flag(&self.difficult),
             stated_area,
+            ..Object::new(bbox, class)
         })
     }
 }
