@@ -4,14 +4,14 @@
 //! use bgmix::prelude::*;
 //!
 //! let mut image = image::RgbImage::from_pixel(440, 448, [250, 210, 150].into());
-//! let mut other_view = image.clone();
+//! let mut copy = image.clone();
 //! let boxes = [BBox::from_xyxy(120.0, 80.0, 180.0, 220.0)?];
 //! let epoch = 0;
 //! let index = 3;
 //!
 //! let plan = BackgroundMixup::default().apply(&mut image, &boxes, &mut Seed::new(42).rng(epoch, index))?;
-//! plan.apply(&mut other_view)?;
-//! assert_eq!(image, other_view);
+//! plan.apply(&mut copy)?;
+//! assert_eq!(image, copy);
 //! # Ok::<(), bgmix::Error>(())
 //! ```
 //!
@@ -27,6 +27,7 @@
 //! | bring in other scans | a [`Bank`], with [`ThreatProjection`], [`CopyPaste`] or [`Mixup`] |
 //! | combine transforms | [`RandomChoice`], [`Sequence`], [`Transform::with_probability`] |
 //! | read a pipeline from JSON | [`Pipeline::from_json`], [`Pipeline::preset`] |
+//! | write a transform of your own | [`Transform`], [`register_transform`] |
 //! | try things without data | [`synthetic::Bags`] |
 //!
 //! # Features
@@ -57,22 +58,21 @@ pub mod loader;
 pub mod preview;
 pub mod synthetic;
 
-pub use config::PRESETS;
+/// The crates whose types appear in this one's API, at the versions that it uses.
+pub use {bytemuck, image, rand, rand_chacha, serde, serde_json};
+
+pub use config::{PRESETS, register_transform};
 pub use error::{Cause, Error, Problem, Result};
 pub use geometry::{BBox, MAX_PIXELS, MAX_SIDE, Mask, Polygon, Rect, Size};
 pub use kernel::{Blend, SimdLevel};
 pub use pixels::{AsCanvas, Canvas, Channel, Color, Depth, PixelFormat, Scan, View};
 pub use plan::{
-    DropReason, Dropped, Needs, Op, PLAN_VERSION, Plan, PowerFusion, Scene, luminance_loss,
+    Changes, DropReason, Dropped, ItemOutline, Needs, Op, PLAN_VERSION, Plan, PowerFusion, Scene,
+    luminance_loss, register_operation,
 };
 pub use random::{Draws, Seed};
 pub use sample::{Attributes, Bank, Object, Origin, Sample, Source, Stated, Visible};
-pub use transform::{
-    BackgroundMixup, ColorPatchMixup, Colors, CopyPaste, HorizontalFlip, InPlace, MAX_COUNT,
-    MAX_DEPTH, Mixup, Pad, PatchSize, PatchSource, Pipeline, Position, Protect, QuarterTurn,
-    RandomChoice, RandomCrop, RandomErasing, Resize, SelfPatchMixup, Sequence, Sometimes,
-    ThreatProjection, Transform, VerticalFlip, WhiteLevel,
-};
+pub use transform::*;
 
 /// The transforms, and the types and traits that calling them takes.
 pub mod prelude {

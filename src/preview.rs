@@ -15,8 +15,9 @@
 use image::{Rgb, RgbImage};
 
 use crate::geometry::{Affine, fit_factor, scaled, span};
-use crate::plan::Figure;
-use crate::{BBox, Color, Op, PixelFormat, Plan, Rect, Sample, Size};
+use crate::pixels::alpha;
+use crate::plan::LazyScan;
+use crate::{BBox, Color, PixelFormat, Plan, Rect, Sample, Size};
 
 const OBJECT: Color = [225, 30, 45];
 const MASK: Color = [255, 170, 190];
@@ -70,43 +71,35 @@ impl Sheet {
     /// Adds a panel. With the plan that made the sample, its patches are outlined too.
     pub fn add(&mut self, caption: &str, sample: &Sample, plan: Option<&Plan>) {
         let original = sample.image.size();
-        let white = plan
-            .and_then(|plan| plan.white_level)
-            .unwrap_or(sample.image.format().depth().white());
-        let mut figure = Figure::new(sample.image.rescaled(PixelFormat::RGB8, 255.0 / white));
+        let level = plan.and_then(|plan| plan.white_level);
+        let white = level.unwrap_or(sample.image.white());
+        let mut image = sample.image.clone();
+        if !alpha::is_opaque(&image) {
+            alpha::fill_transparent(image.canvas(), white);
+        }
+        let mut scaled_down = LazyScan::new(image.rescaled(PixelFormat::RGB8, 255.0 / white));
         if !original.contains(&0) {
-            figure.resize(scaled(
+            scaled_down.resize(scaled(
                 original,
                 fit_factor(original, self.panel_size).min(1.0),
             ));
         }
-        let size = figure.size();
-        let to_panel = Affine::resize(original, figure.size());
-        let mut panel = figure.into_scan().to_rgb8();
+        let size = scaled_down.size();
+        let to_panel = Affine::resize(original, scaled_down.size());
+        let mut panel = scaled_down.into_scan().to_rgb8();
 
-        for (index, op) in plan.iter().flat_map(|plan| plan.ops.iter().enumerate()) {
-            let (source, patch) = match op {
-                Op::SelfPatch {
-                    from, to, image, ..
-                } => (image.is_none().then_some(from), Some(to)),
-                Op::ColorPatch { to, .. } => (None, Some(to)),
-                _ => (None, None),
-            };
-            let map = plan.map_or(to_panel, |plan| plan.motion_from(index).then(to_panel));
-            for (rect, meaning, color) in
+        for [source, patch] in plan.map(Plan::patches).unwrap_or_default() {
+            for (bbox, meaning, color) in
                 [(source, "patch source", SOURCE), (patch, "patch", PATCH)]
             {
-                if let Some(&rect) = rect {
-                    outline(&mut panel, map.bbox(rect.into()), 1, color);
+                if let Some(bbox) = bbox {
+                    outline(&mut panel, to_panel.bbox(bbox), 1, color);
                     self.legend.insert(meaning, color);
                 }
             }
         }
-        for object in sample
-            .objects
-            .iter()
-            .map(|object| object.mapped(to_panel, size))
-        {
+        for mut object in sample.objects.iter().cloned() {
+            object.warp(to_panel, size);
             if let Some(inside) = object.mask.as_ref().map(|mask| mask.spans(size)) {
                 span::subtract(&span::grow(&inside, size), &inside)
                     .iter()

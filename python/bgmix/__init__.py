@@ -10,6 +10,7 @@
 `bgmix.mmdet` and `bgmix.torchvision` plug the transforms into those libraries.
 """
 
+from ._bank import Bank
 from ._loader import Batch, Loader
 from ._native import Plan
 from ._sample import Sample
@@ -27,6 +28,7 @@ from ._transforms import (
 
 __all__ = [
     "BackgroundMixup",
+    "Bank",
     "Batch",
     "ColorPatchMixup",
     "Config",

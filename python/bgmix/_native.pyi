@@ -16,16 +16,25 @@ class Plan:
     @property
     def ops(self) -> list[dict[str, Any]]:
         """The operations, as dicts."""
+    @property
+    def changes_pixels(self) -> bool:
+        """Whether any pixel may have changed."""
+    @property
+    def changes_geometry(self) -> bool:
+        """Whether the image's size changed, or where its points lie."""
+    @property
+    def changes_labels(self) -> bool:
+        """Whether any box or mask, or the list of objects, may have changed."""
     def to_json(self) -> str:
         """The plan as JSON, as Rust writes it."""
     def to_dict(self) -> dict[str, Any]:
         """The plan as plain Python values."""
-    def apply(self, image: NDArray[Any], *, bgr: bool = False) -> None:
+    def apply(self, image: NDArray[Any], *, bgr: bool = False, has_alpha: bool | None = None) -> None:
         """Replay, in place, a plan that keeps size and labels."""
     def to_original(self, boxes: ArrayLike) -> NDArray[np.float32]:
         """Map N×4 boxes back to the original image. One that lies wholly outside becomes zeros."""
     def __getitem__(self, key: str, /) -> Any: ...
-    def _replay(self, packed: _Parts, bank: Source | None, bgr: bool) -> _Parts: ...
+    def _replay(self, packed: _Parts, bank: Bank | None, bgr: bool) -> _Parts: ...
 
 class Transform:
     def apply(
@@ -37,11 +46,16 @@ class Transform:
         index: int = 0,
         *,
         bgr: bool = False,
+        white_level: float | None = None,
+        has_alpha: bool | None = None,
     ) -> Plan:
         """Transform `image` in place, without the GIL, and return the plan."""
+    @property
+    def white_level(self) -> float | None:
+        """The white level that the config states, if it does."""
     def _configure(self, json: str) -> None: ...
     def _call(
-        self, packed: _Parts, key: tuple[int | None, int, int], bank: Source | None, bgr: bool
+        self, packed: _Parts, key: tuple[int | None, int, int], bank: Bank | None, bgr: bool
     ) -> tuple[_Parts, Plan]: ...
     @staticmethod
     def _read(path: _Path) -> str: ...
@@ -51,11 +65,21 @@ class Source:
     @staticmethod
     def synthetic(len: int, width: int, height: int, seed: int) -> tuple[Source, list[str]]: ...
     @staticmethod
-    def from_samples(samples: Sequence[_Parts]) -> Source: ...
+    def from_samples(samples: Sequence[_Parts], classes: Sequence[str]) -> Source: ...
+    def stating(self, white_level: float | None, has_alpha: bool | None) -> Source: ...
+    def bank(self) -> Bank: ...
+    def energies(self) -> int | None: ...
     def select(self, indices: Sequence[int]) -> Source: ...
     def keys(self) -> list[str]: ...
     def load(self, index: int) -> _Parts: ...
     def __len__(self) -> int: ...
+
+@final
+class Bank:
+    def adapted(
+        self, white_level: float | None, exclude: Sequence[str], rename: dict[str, str], classes: Sequence[str] | None
+    ) -> Bank: ...
+    def classes(self) -> list[str]: ...
 
 @final
 class Epoch:
@@ -64,7 +88,7 @@ class Epoch:
 
 @final
 class Loader:
-    def __new__(cls, source: Source, transform: Transform, options: str, normalise: bool) -> Loader: ...
+    def __new__(cls, source: Source, transform: Transform, bank: Bank | None, options: str, normalise: bool) -> Loader: ...
     def resume(self, epoch: int, batch: int, masks: bool) -> Epoch: ...
     def __len__(self) -> int: ...
 

@@ -13,7 +13,7 @@ Path = str | os.PathLike[str]
 
 
 class Source:
-    """Samples by index: what a `Loader` reads, and a bank of second images for a transform."""
+    """Samples by index: what a `Loader` reads, and a bank of donor images for a transform."""
 
     classes: list[str]
     """The names that labels index."""
@@ -89,11 +89,29 @@ class Dataset(Source):
 
 
 class Samples(Source):
-    """Copies of samples in memory, each a `Sample` or a tuple of its first fields."""
+    """Copies of samples in memory, each a `Sample` or a tuple of its first fields.
 
-    def __init__(self, samples: Iterable[tuple[Any, ...]], classes: Iterable[str] = ()) -> None:
-        native = _native.Source.from_samples([pack(*sample[:5]) for sample in samples])
-        super().__init__(native, classes, None)
+    `white_level` is the value of white, such as 4095 for 12-bit scans. Two channels are two energies
+    and four are RGBA, unless `has_alpha` says otherwise.
+    """
+
+    def __init__(
+        self,
+        samples: Iterable[tuple[Any, ...]],
+        classes: Iterable[str] = (),
+        *,
+        white_level: float | None = None,
+        has_alpha: bool | None = None,
+    ) -> None:
+        names = list(classes)
+        packed = [pack(*sample[:5], **_known_of(sample)) for sample in samples]
+        native = _native.Source.from_samples(packed, names).stating(white_level, has_alpha)
+        super().__init__(native, names, None)
+
+
+def _known_of(sample: tuple[Any, ...]) -> dict[str, Any]:
+    """Return what a `Sample` knows beyond its tuple."""
+    return {name: getattr(sample, name, None) for name in ("attributes", "white_level", "has_alpha")}
 
 
 class SyntheticBags(Source):

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._sample import Sample, pack, unpack
+from ._bank import Bank, native_bank
+from ._sample import Attributes, Sample, pack, unpack
 from ._source import Source
 
 Config = Mapping[str, Any] | str | os.PathLike[str] | _native.Transform
@@ -75,16 +76,21 @@ class Transform(_native.Transform):
         seed: int | None = None,
         epoch: int = 0,
         index: int = 0,
-        bank: Source | None = None,
+        bank: Source | Bank | None = None,
+        attributes: Attributes | None = None,
         bgr: bool = False,
+        white_level: float | None = None,
+        has_alpha: bool | None = None,
     ) -> Sample:
         """Return a new image and labels, and leave the inputs alone.
 
-        `bank` holds the second images of Mixup, Copy-Paste and threat projection. The other
-        keywords are those of `apply`.
+        `bank` holds the donor images of Mixup, Copy-Paste and threat projection. `attributes` has a
+        dict for each object, which stays with it. The other keywords are those of `apply`.
         """
-        packed = pack(image, boxes, labels, masks, crowd)
-        return unpack(*self._call(packed, (seed, epoch, index), None if bank is None else bank._native, bgr))
+        packed = pack(
+            image, boxes, labels, masks, crowd, attributes=attributes, white_level=white_level, has_alpha=has_alpha
+        )
+        return unpack(*self._call(packed, (seed, epoch, index), None if bank is None else native_bank(bank), bgr))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (type(self), self._json), self.__dict__
@@ -204,9 +210,11 @@ def replay(
     masks: ArrayLike | None = None,
     crowd: ArrayLike | None = None,
     *,
-    bank: Source | None = None,
+    bank: Source | Bank | None = None,
+    attributes: Attributes | None = None,
     bgr: bool = False,
+    has_alpha: bool | None = None,
 ) -> Sample:
     """Paint any plan on a copy of an image and its labels."""
-    packed = pack(image, boxes, labels, masks, crowd)
-    return unpack(plan._replay(packed, None if bank is None else bank._native, bgr), plan)
+    packed = pack(image, boxes, labels, masks, crowd, attributes=attributes, has_alpha=has_alpha)
+    return unpack(plan._replay(packed, None if bank is None else native_bank(bank), bgr), plan)

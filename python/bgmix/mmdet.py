@@ -5,7 +5,7 @@ One line in a config, after `LoadAnnotations`, with no `custom_imports`:
     dict(type="bgmix.mmdet.Augment"),
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,13 @@ from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import BaseBoxes
 from mmdet.structures.mask import BitmapMasks
 
+from ._bank import Bank
 from ._seed import draw_from_numpy
 from ._source import Dataset
-from ._transforms import BackgroundMixup, Config, Sequence, Transform
+from ._transforms import BackgroundMixup, Config, Transform
 
-GEOMETRY = {"horizontal_flip", "vertical_flip", "quarter_turn", "resize", "crop", "pad"}
+FLOAT_WHITE = 255
+"""MMDetection's float images still run to 255."""
 
 
 @TRANSFORMS.register_module(name="BGMix")
@@ -31,24 +33,23 @@ class Augment(BaseTransform):  # type: ignore[misc]
 
     Args:
         config: A dict, a JSON file or a preset's name.
-        bank: The keywords of a `bgmix.Dataset` of second images. Its classes must be in the order
-            of the training set's.
+        bank: The keywords of a `bgmix.Dataset` of donor images, and those of a `bgmix.Bank`. Give
+            `classes`, the training set's names, unless the donors' are in the same order.
         bgr: False if `img` has been converted to RGB.
     """
 
     def __init__(self, config: Config | None = None, bank: Mapping[str, Any] | None = None, bgr: bool = True) -> None:
         self.pipeline = BackgroundMixup() if config is None else Transform(config)
-        # MMDetection's float images still run to 255.
-        self.for_floats = Sequence([self.pipeline], white_level=255)
-        self.bank = None if bank is None else Dataset(**bank)
+        self.bank = None if bank is None else _open_bank(**bank)
         self.bgr = bgr
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         if "gt_bboxes" not in results:
             raise KeyError("bgmix needs `gt_bboxes`: put it after LoadAnnotations")
-        boxes, masks = results["gt_bboxes"], results.get("gt_masks")
-        pipeline = self.for_floats if results["img"].dtype == np.float32 else self.pipeline
-        out = pipeline(
+        boxes = results["gt_bboxes"]
+        masks = results.get("gt_masks")
+        unstated_floats = results["img"].dtype == np.float32 and self.pipeline.white_level is None
+        out = self.pipeline(
             results["img"],
             boxes.numpy() if isinstance(boxes, BaseBoxes) else boxes,
             results.get("gt_bboxes_labels"),
@@ -57,13 +58,13 @@ class Augment(BaseTransform):  # type: ignore[misc]
             seed=draw_from_numpy(),
             bank=self.bank,
             bgr=self.bgr,
+            white_level=FLOAT_WHITE if unstated_floats else None,
         )
         assert out.plan is not None
-        kinds = {op["type"] for op in out.plan.ops}
-        if kinds & GEOMETRY and "gt_seg_map" in results:
+        if out.plan.changes_geometry and "gt_seg_map" in results:
             raise ValueError("bgmix cannot move `gt_seg_map`; use MMDetection's own geometric transforms")
         results["img"] = out.image
-        if kinds - {"self_patch", "color_patch"}:
+        if out.plan.changes_labels:
             results["img_shape"] = out.image.shape[:2]
             results["gt_bboxes"] = type(boxes)(out.boxes) if isinstance(boxes, BaseBoxes) else out.boxes
             results["gt_bboxes_labels"] = out.labels
@@ -74,3 +75,12 @@ class Augment(BaseTransform):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return f"Augment({self.pipeline.config})"
+
+
+def _open_bank(
+    classes: Iterable[str] | None = None,
+    rename: Mapping[str, str] | None = None,
+    exclude: Iterable[str] = (),
+    **dataset: Any,
+) -> Bank:
+    return Bank(Dataset(**dataset), classes, rename=rename, exclude=exclude)

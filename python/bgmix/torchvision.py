@@ -8,6 +8,7 @@ from torch.utils._pytree import tree_flatten_with_path, tree_unflatten
 from torchvision import tv_tensors
 from torchvision.transforms.v2 import functional
 
+from ._bank import Bank
 from ._sample import Sample
 from ._source import Source
 from ._transforms import BackgroundMixup, Config, Transform
@@ -22,7 +23,7 @@ class Augment(torch.nn.Module):
     drawn from PyTorch's generator.
     """
 
-    def __init__(self, transform: Config | None = None, *, bank: Source | None = None) -> None:
+    def __init__(self, transform: Config | None = None, *, bank: Source | Bank | None = None) -> None:
         super().__init__()
         self.transform = BackgroundMixup() if transform is None else Transform(transform)
         self.bank = bank
@@ -38,7 +39,8 @@ class Augment(torch.nn.Module):
         if "boxes" in at:
             given["boxes"] = functional.convert_bounding_box_format(given["boxes"], new_format="XYXY")
         arrays = (given[name].numpy() if name in at else None for name in ("boxes", "labels", "masks", "iscrowd"))
-        out = self.transform(pixels.permute(1, 2, 0).numpy(), *arrays, bank=self.bank)
+        has_alpha = None if isinstance(image, torch.Tensor) else "A" in image.getbands()
+        out = self.transform(pixels.permute(1, 2, 0).numpy(), *arrays, bank=self.bank, has_alpha=has_alpha)
 
         pixels = torch.from_numpy(out.image).permute(2, 0, 1)
         if not isinstance(image, torch.Tensor):
@@ -46,7 +48,7 @@ class Augment(torch.nn.Module):
         else:
             parts[at["image"]] = tv_tensors.Image(pixels) if isinstance(image, tv_tensors.Image) else pixels
         assert out.plan is not None
-        if {op["type"] for op in out.plan.ops} - {"self_patch", "color_patch"}:
+        if out.plan.changes_labels:
             _relabel(parts, at, out)
         return tree_unflatten(parts, structure)
 

@@ -45,18 +45,25 @@ fn dimensions(shape: &[usize]) -> PyResult<(Size, usize)> {
     })
 }
 
-/// Paints on the array's own memory, without the GIL.
+/// What the caller says of an array's channels.
+#[derive(Clone, Copy)]
+pub struct Channels {
+    pub bgr: bool,
+    pub has_alpha: Option<bool>,
+}
+
+/// Paints on the array, without the GIL.
 pub fn paint<R: Send>(
     image: &Bound<'_, PyAny>,
-    bgr: bool,
+    meaning: Channels,
     work: impl FnOnce(Canvas<'_>) -> bgmix::Result<R> + Send,
 ) -> PyResult<R> {
-    with_array!(image, array => paint_typed(array, bgr, work))
+    with_array!(image, array => paint_typed(array, meaning, work))
 }
 
 fn paint_typed<T: Channel + Element, R: Send>(
     array: &Bound<'_, PyArrayDyn<T>>,
-    bgr: bool,
+    meaning: Channels,
     work: impl FnOnce(Canvas<'_>) -> bgmix::Result<R> + Send,
 ) -> PyResult<R> {
     let refuse = |why: &str| {
@@ -97,22 +104,38 @@ fn paint_typed<T: Channel + Element, R: Send>(
     }
     let row_stride = (stride(0, row) / value) as usize;
     let first = array.data().wrapping_sub(if reversed { 2 } else { 0 });
-    let len = (height as usize - 1) * row_stride + row;
-    // SAFETY: by the strides checked above, these aligned values run from the array's lowest address
-    // to its highest, within one allocation that `_exclusive` keeps alive and from other Rust
-    // borrowers. A canvas never touches what lies between its rows.
-    let values = unsafe { std::slice::from_raw_parts_mut(first, len) };
-    let canvas = Canvas::with_stride(values, size, channels, row_stride).or_raise()?;
-    array
-        .py()
-        .detach(|| {
-            work(if bgr != reversed {
-                canvas.bgr()
-            } else {
-                canvas
-            })
+    let values_at = |y: usize, len: usize| {
+        // SAFETY: by the strides checked above, a row is `row` adjacent, aligned values of the array,
+        // and so are all rows together where `row_stride == row`. `_exclusive` keeps them alive and
+        // from other Rust borrowers, and each is asked for once. No slice spans a gap between rows,
+        // which another view may own.
+        unsafe { std::slice::from_raw_parts_mut(first.add(y * row_stride), len) }
+    };
+    let paint = |values: &mut [T]| {
+        let mut canvas = Canvas::new(values, size, channels)?;
+        if let Some(has_alpha) = meaning.has_alpha {
+            canvas = canvas.with_alpha(has_alpha);
+        }
+        work(if meaning.bgr != reversed {
+            canvas.bgr()
+        } else {
+            canvas
         })
-        .or_raise()
+    };
+    if row_stride == row {
+        let values = values_at(0, height as usize * row);
+        return array.py().detach(|| paint(values)).or_raise();
+    }
+    let mut rows: Vec<&mut [T]> = (0..height as usize).map(|y| values_at(y, row)).collect();
+    let paint_a_copy = || {
+        let mut packed = rows.concat();
+        let outcome = paint(&mut packed);
+        for (own, painted) in rows.iter_mut().zip(packed.chunks_exact(row)) {
+            own.copy_from_slice(painted);
+        }
+        outcome
+    };
+    array.py().detach(paint_a_copy).or_raise()
 }
 
 /// A copy of an array with any strides, in RGB order.

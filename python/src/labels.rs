@@ -1,9 +1,9 @@
 //! Boxes, classes and masks as arrays, and back.
 
-use bgmix::{BBox, Mask, Object, Sample, Size};
+use bgmix::{Attributes, BBox, Mask, Object, Sample, Size};
 use numpy::prelude::*;
 use numpy::{Element, PyArray1, PyArray2, PyArray3, PyReadonlyArray1, PyReadonlyArray3};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
@@ -68,6 +68,9 @@ pub struct Packed<'py>(
     Option<PyReadonlyArray1<'py, i64>>,
     Option<PyReadonlyArray3<'py, u8>>,
     Option<PyReadonlyArray1<'py, bool>>,
+    Option<String>,
+    Option<f32>,
+    Option<bool>,
 );
 
 impl Packed<'_> {
@@ -80,11 +83,26 @@ impl Packed<'_> {
     }
 
     pub fn to_sample(&self, bgr: bool) -> PyResult<Sample> {
-        let Self(image, bboxes, classes, masks, crowd) = self;
-        let image = arrays::to_scan(image, bgr)?;
+        let Self(image, bboxes, classes, masks, crowd, attributes, white_level, has_alpha) = self;
+        let mut image = arrays::to_scan(image, bgr)?;
+        if let Some(level) = *white_level {
+            image = image.with_white_level(level).or_raise()?;
+        }
+        if let Some(has_alpha) = *has_alpha {
+            image = image.with_alpha(has_alpha);
+        }
+        let attributes = attributes
+            .as_deref()
+            .map(serde_json::from_str::<Vec<Attributes>>);
+        let attributes = attributes.transpose().or_raise()?;
+        let attributes_shape = attributes.as_ref().map(|each| [each.len()]);
         let bboxes = boxes(bboxes.as_ref())?;
         let size @ [width, height] = image.size();
         let shapes = [
+            (
+                "attributes",
+                attributes_shape.as_ref().map(|shape| &shape[..]),
+            ),
             ("labels", classes.as_ref().map(|array| array.shape())),
             ("crowd", crowd.as_ref().map(|array| array.shape())),
             ("masks", masks.as_ref().map(|array| array.shape())),
@@ -116,6 +134,10 @@ impl Packed<'_> {
             Ok(Object {
                 mask,
                 crowd: crowd.as_ref().is_some_and(|crowd| crowd.as_array()[index]),
+                attributes: attributes
+                    .as_ref()
+                    .map(|each| each[index].clone())
+                    .unwrap_or_default(),
                 ..Object::new(bbox, class)
             })
         };
@@ -130,12 +152,16 @@ impl Packed<'_> {
     }
 }
 
-/// Boxes, labels, masks and crowd flags.
+/// Boxes, labels, masks, crowd flags, indices in the input, visible fractions, and the attributes as
+/// JSON if there are any.
 pub type Labels<'py> = (
     Bound<'py, PyArray2<f32>>,
     Bound<'py, PyArray1<i64>>,
     Option<Bound<'py, PyArray3<u8>>>,
     Bound<'py, PyArray1<bool>>,
+    Bound<'py, PyArray1<i64>>,
+    Bound<'py, PyArray1<f32>>,
+    Option<String>,
 );
 
 /// With `masks`, the size of their image. An object without a mask then gets its box as one.
@@ -145,27 +171,35 @@ pub fn to_arrays<'py>(
     masks: Option<Size>,
 ) -> PyResult<Labels<'py>> {
     let bitmaps = |size @ [width, height]: Size| {
-        let bitmaps: Vec<Vec<u8>> = objects
+        let shape = [objects.len(), height as usize, width as usize];
+        let mut bitmaps = Vec::new();
+        let reserved = bitmaps.try_reserve_exact(shape.iter().product());
+        reserved.map_err(|_| {
+            PyMemoryError::new_err(format!("there is no memory for masks of {shape:?}"))
+        })?;
+        objects
             .iter()
-            .map(|object| object.to_bitmap(size))
-            .collect();
-        PyArray1::from_vec(py, bitmaps.concat()).reshape([
-            objects.len(),
-            height as usize,
-            width as usize,
-        ])
+            .for_each(|object| bitmaps.extend(object.to_bitmap(size)));
+        PyArray1::from_vec(py, bitmaps).reshape(shape)
     };
+    let kept = |object: &Object| object.origin.kept().map_or(-1, |index| index as i64);
+    let attributes = || objects.iter().map(|object| &object.attributes);
+    let any_attributes = attributes().any(|each| !each.is_empty());
+    let as_json = any_attributes.then(|| serde_json::to_string(&Vec::from_iter(attributes())));
     Ok((
         PyArray1::from_iter(py, objects.iter().flat_map(|object| object.bbox.xyxy()))
             .reshape([objects.len(), 4])?,
         PyArray1::from_iter(py, objects.iter().map(|object| object.class.into())),
         masks.map(bitmaps).transpose()?,
         PyArray1::from_iter(py, objects.iter().map(|object| object.crowd)),
+        PyArray1::from_iter(py, objects.iter().map(kept)),
+        PyArray1::from_iter(py, objects.iter().map(|object| object.visible.fraction())),
+        as_json.transpose().or_raise()?,
     ))
 }
 
-/// An image and its labels.
-pub type Unpacked<'py> = (Bound<'py, PyAny>, Labels<'py>);
+/// An image, its labels, its white level and whether it has alpha.
+pub type Unpacked<'py> = (Bound<'py, PyAny>, Labels<'py>, Option<f32>, bool);
 
 pub fn from_sample(
     py: Python<'_>,
@@ -175,5 +209,8 @@ pub fn from_sample(
     bgr: bool,
 ) -> PyResult<Unpacked<'_>> {
     let labels = to_arrays(py, &sample.objects, masks.then_some(sample.image.size()))?;
-    Ok((arrays::from_scan(py, sample.image, flat, bgr)?, labels))
+    let white_level = sample.image.white_level();
+    let has_alpha = sample.image.format().has_alpha();
+    let image = arrays::from_scan(py, sample.image, flat, bgr)?;
+    Ok((image, labels, white_level, has_alpha))
 }

@@ -2,13 +2,14 @@
 //! augmentation logic.
 
 mod arrays;
+mod bank;
 mod labels;
 mod loader;
 mod plan;
 mod source;
 mod transform;
 
-use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 /// Raises the crate's errors as Python's.
@@ -19,7 +20,11 @@ trait OrRaise<T> {
 impl<T> OrRaise<T> for bgmix::Result<T> {
     fn or_raise(self) -> PyResult<T> {
         self.map_err(|error| match error {
-            bgmix::Error::File { .. } => PyOSError::new_err(error.to_string()),
+            // PyO3 picks the subclass of `OSError` by the kind.
+            bgmix::Error::File { .. } => {
+                let kind = error.io_kind().unwrap_or(std::io::ErrorKind::Other);
+                std::io::Error::new(kind, error.to_string()).into()
+            }
             bgmix::Error::Sample { .. } => PyRuntimeError::new_err(error.to_string()),
             _ => PyValueError::new_err(error.to_string()),
         })
@@ -36,6 +41,7 @@ impl<T> OrRaise<T> for serde_json::Result<T> {
 mod _native {
     #[pymodule_export]
     use crate::{
+        bank::Bank,
         loader::{Epoch, Loader},
         plan::Plan,
         source::{Source, open_dataset},

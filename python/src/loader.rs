@@ -1,3 +1,5 @@
+//! The loader and its epochs.
+
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
 use std::time::Duration;
@@ -9,6 +11,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::OrRaise;
+use crate::bank::Bank;
 use crate::labels::{self, Labels};
 use crate::plan::Plan;
 use crate::source::Source;
@@ -32,16 +35,16 @@ impl Loader {
     fn new(
         source: &Source,
         transform: &Transform,
+        bank: Option<&Bank>,
         options: &str,
         normalise: bool,
     ) -> PyResult<Self> {
         let options: LoaderOptions = serde_json::from_str(options).or_raise()?;
-        let samples = Arc::clone(&source.samples);
-        let pipeline = transform.pipeline()?.clone();
+        let pipeline = transform.pipeline()?;
         let typed = if normalise {
-            loader::Loader::new(samples, pipeline, options).map(Typed::Float)
+            build(source, pipeline, bank, options).map(Typed::Float)
         } else {
-            loader::Loader::new(samples, pipeline, options).map(Typed::Byte)
+            build(source, pipeline, bank, options).map(Typed::Byte)
         };
         typed.map(Self).or_raise()
     }
@@ -63,6 +66,19 @@ impl Loader {
             Typed::Float(loader) => loader.batch_count(),
             Typed::Byte(loader) => loader.batch_count(),
         }
+    }
+}
+
+fn build<T: Element>(
+    source: &Source,
+    pipeline: &bgmix::Pipeline,
+    bank: Option<&Bank>,
+    options: LoaderOptions,
+) -> bgmix::Result<loader::Loader<T>> {
+    let loader = loader::Loader::new(Arc::clone(&source.samples), pipeline.clone(), options)?;
+    match bank {
+        Some(Bank(bank)) => loader.with_bank(bank.clone()),
+        None => Ok(loader),
     }
 }
 

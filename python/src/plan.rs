@@ -1,9 +1,11 @@
+//! Plans.
+
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 
+use crate::bank::Bank;
 use crate::labels::{self, Packed, Unpacked};
-use crate::source::Source;
 use crate::{OrRaise, arrays};
 
 /// Everything that a transform did to one image. `Plan(json)` reads a stored one.
@@ -36,10 +38,30 @@ impl Plan {
         self.__getitem__(py, "ops")
     }
 
+    /// Whether any pixel may have changed.
+    #[getter]
+    fn changes_pixels(&self) -> bool {
+        self.0.changes().pixels
+    }
+
+    /// Whether the image's size changed, or where its points lie.
+    #[getter]
+    fn changes_geometry(&self) -> bool {
+        self.0.changes().geometry
+    }
+
+    /// Whether any box or mask, or the list of objects, may have changed.
+    #[getter]
+    fn changes_labels(&self) -> bool {
+        self.0.changes().labels
+    }
+
     /// Replay, in place, a plan that keeps size and labels. `bgmix.replay` takes any plan.
-    #[pyo3(signature = (image, *, bgr=false))]
-    fn apply(&self, image: &Bound<'_, PyAny>, bgr: bool) -> PyResult<()> {
-        arrays::paint(image, bgr, |mut canvas| self.0.apply(&mut canvas))
+    #[pyo3(signature = (image, *, bgr=false, has_alpha=None))]
+    fn apply(&self, image: &Bound<'_, PyAny>, bgr: bool, has_alpha: Option<bool>) -> PyResult<()> {
+        arrays::paint(image, arrays::Channels { bgr, has_alpha }, |mut canvas| {
+            self.0.apply(&mut canvas)
+        })
     }
 
     /// Map N×4 boxes, such as detections, back to the original image, and clip them.
@@ -57,15 +79,12 @@ impl Plan {
         &self,
         py: Python<'py>,
         packed: Packed<'py>,
-        bank: Option<&Source>,
+        bank: Option<&Bank>,
         bgr: bool,
     ) -> PyResult<Unpacked<'py>> {
         let mut sample = packed.to_sample(bgr)?;
-        py.detach(|| {
-            self.0
-                .apply_sample(&mut sample, bank.map(|source| &source.bank))
-        })
-        .or_raise()?;
+        py.detach(|| self.0.apply_sample(&mut sample, bank.map(|bank| &bank.0)))
+            .or_raise()?;
         labels::from_sample(py, sample, packed.is_flat()?, packed.has_masks(), bgr)
     }
 

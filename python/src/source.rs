@@ -10,11 +10,11 @@ use pyo3::prelude::*;
 use crate::OrRaise;
 use crate::labels::{self, Packed, Unpacked};
 
-/// Samples by index, which also serve as a bank of second images.
+/// Samples by index, which also serve as a bank of donor images.
 #[pyclass(frozen, module = "bgmix._native")]
 pub struct Source {
     pub samples: Arc<dyn bgmix::Source>,
-    pub bank: Bank,
+    bank: Bank,
 }
 
 impl Source {
@@ -54,12 +54,31 @@ impl Source {
     }
 
     #[staticmethod]
-    fn from_samples(samples: Vec<Packed<'_>>) -> PyResult<Self> {
-        samples
-            .iter()
-            .map(|packed| packed.to_sample(false))
-            .collect::<PyResult<Vec<_>>>()
-            .map(Self::new)
+    fn from_samples(samples: Vec<Packed<'_>>, classes: Vec<String>) -> PyResult<Self> {
+        let samples = samples.iter().map(|packed| packed.to_sample(false));
+        let samples: Vec<Sample> = samples.collect::<PyResult<_>>()?;
+        Ok(Self::new(bgmix::Source::with_class_names(samples, classes)))
+    }
+
+    fn stating(&self, white_level: Option<f32>, has_alpha: Option<bool>) -> PyResult<Self> {
+        let mut samples = Arc::clone(&self.samples);
+        if let Some(level) = white_level {
+            samples = Arc::new(bgmix::Source::with_white_level(samples, level).or_raise()?);
+        }
+        if let Some(has_alpha) = has_alpha {
+            samples = Arc::new(bgmix::Source::with_alpha(samples, has_alpha));
+        }
+        Ok(Self::new(samples))
+    }
+
+    fn bank(&self) -> crate::bank::Bank {
+        crate::bank::Bank(self.bank.clone())
+    }
+
+    /// Those of the first image. If it cannot be read, its own batch will say so.
+    fn energies(&self, py: Python<'_>) -> Option<usize> {
+        let first = (!self.samples.is_empty()).then(|| py.detach(|| self.samples.load(0)))?;
+        first.ok()?.image.format().energies()
     }
 
     fn select(&self, indices: Vec<usize>) -> PyResult<Self> {
@@ -110,6 +129,10 @@ impl bgmix::Source for Selection {
 
     fn objects(&self, index: usize) -> bgmix::Result<Cow<'_, [Object]>> {
         self.source.objects(self.indices[index])
+    }
+
+    fn class_names(&self) -> &[String] {
+        self.source.class_names()
     }
 }
 

@@ -1,13 +1,15 @@
+//! The base class of all transforms.
+
 use std::sync::OnceLock;
 
-use bgmix::{InPlace, Pipeline, Seed, Transform as _};
+use bgmix::{InPlace, Pipeline, Seed, Transform as _, WhiteUse};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
+use crate::bank::Bank;
 use crate::labels::{self, Packed, Unpacked};
 use crate::plan::Plan;
-use crate::source::Source;
 use crate::{OrRaise, arrays};
 
 /// The base of all transforms. Python subclasses it, so that `apply` costs no Python frame.
@@ -49,7 +51,11 @@ impl Transform {
     /// `image` is H×W or H×W×C, of uint8, uint16 or float32, and `boxes` is N×4 as x1, y1, x2, y2.
     /// The same `seed`, `epoch` and `index` give the same bytes as in Rust. Without a seed, one is
     /// drawn from PyTorch's generator if PyTorch is imported, and otherwise from NumPy's.
-    #[pyo3(signature = (image, boxes=None, seed=None, epoch=0, index=0, *, bgr=false))]
+    ///
+    /// `white_level` is the value of white, such as 4095 for 12-bit scans. Two channels are two
+    /// energies and four are RGBA, unless `has_alpha` says otherwise.
+    #[pyo3(signature = (image, boxes=None, seed=None, epoch=0, index=0, *, bgr=false, white_level=None, has_alpha=None))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn apply(
         &self,
         image: &Bound<'_, PyAny>,
@@ -58,12 +64,22 @@ impl Transform {
         epoch: u64,
         index: u64,
         bgr: bool,
+        white_level: Option<f32>,
+        has_alpha: Option<bool>,
     ) -> PyResult<Plan> {
         let pipeline = self.pipeline()?;
         let boxes = labels::boxes(boxes)?;
         let seed = seed_or_draw(image.py(), seed)?;
-        arrays::paint(image, bgr, |mut canvas| {
-            pipeline.apply(&mut canvas, &boxes, &mut seed.rng(epoch, index))
+        let mut rng = seed.rng(epoch, index);
+        let meaning = arrays::Channels { bgr, has_alpha };
+        arrays::paint(image, meaning, |mut canvas| match white_level {
+            Some(level) => {
+                pipeline
+                    .clone()
+                    .with_white_level(level)?
+                    .apply(&mut canvas, &boxes, &mut rng)
+            }
+            None => pipeline.apply(&mut canvas, &boxes, &mut rng),
         })
         .map(Plan)
     }
@@ -73,14 +89,14 @@ impl Transform {
         py: Python<'py>,
         packed: Packed<'py>,
         key: (Option<u64>, u64, u64),
-        bank: Option<&Source>,
+        bank: Option<&Bank>,
         bgr: bool,
     ) -> PyResult<(Unpacked<'py>, Plan)> {
         let pipeline = self.pipeline()?;
         let mut sample = packed.to_sample(bgr)?;
         let mut rng = seed_or_draw(py, key.0)?.rng(key.1, key.2);
         let plan = py.detach(|| match bank {
-            Some(source) => pipeline.apply_with(&mut sample, &source.bank, &mut rng),
+            Some(Bank(bank)) => pipeline.apply_with(&mut sample, bank, &mut rng),
             None => pipeline.apply_sample(&mut sample, &mut rng),
         });
         let plan = Plan(plan.or_raise()?);
@@ -88,6 +104,15 @@ impl Transform {
             labels::from_sample(py, sample, packed.is_flat()?, packed.has_masks(), bgr)?,
             plan,
         ))
+    }
+
+    /// The white level that the config states, if it does.
+    #[getter]
+    fn white_level(&self) -> PyResult<Option<f32>> {
+        Ok(match self.pipeline()?.white_use() {
+            WhiteUse::Stated(level) => Some(level),
+            _ => None,
+        })
     }
 
     #[staticmethod]

@@ -12,7 +12,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 use crate::geometry::check_size;
-use crate::plan::Figure;
+use crate::plan::LazyScan;
 use crate::{Depth, Error, MAX_PIXELS, PixelFormat, Result, Scan, Size};
 
 /// The largest image as four `f32` channels, with as much again for a decoder's own use.
@@ -107,12 +107,12 @@ fn steps(orientation: Orientation) -> (u32, bool) {
 
 fn orient(scan: Scan, orientation: Orientation) -> Scan {
     let (turns, flip) = steps(orientation);
-    let mut figure = Figure::new(scan);
-    figure.turn(turns);
+    let mut upright = LazyScan::new(scan);
+    upright.turn(turns);
     if flip {
-        figure.mirror(0);
+        upright.mirror(0);
     }
-    figure.into_scan()
+    upright.into_scan()
 }
 
 /// `image` wraps the same decoder, but copies the file, and accepts truncated ones.

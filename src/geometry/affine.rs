@@ -1,3 +1,5 @@
+//! Affine maps of the plane.
+
 use super::{BBox, Size};
 
 /// A map of the plane, as the two rows of its matrix. Pixel `(0, 0)` covers the unit square.

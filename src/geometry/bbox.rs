@@ -1,3 +1,5 @@
+//! Ground-truth boxes.
+
 use serde::{Deserialize, Serialize};
 
 use super::{Rect, Size};
@@ -23,6 +25,10 @@ pub struct BBox([f32; 4]);
 
 impl BBox {
     /// From the top left and bottom right corners, as in VOC and MMDetection.
+    ///
+    /// # Errors
+    ///
+    /// If a value is not finite, or the box is inverted.
     pub fn from_xyxy(x1: f32, y1: f32, x2: f32, y2: f32) -> Result<Self> {
         let corners = [x1, y1, x2, y2];
         let refuse = |cause| Err(Error::invalid(format_args!("box {corners:?}"), cause));
@@ -36,11 +42,19 @@ impl BBox {
     }
 
     /// From the top left corner and the size, as in COCO.
+    ///
+    /// # Errors
+    ///
+    /// If a value is not finite, or the box is inverted.
     pub fn from_xywh(x: f32, y: f32, width: f32, height: f32) -> Result<Self> {
         Self::from_xyxy(x, y, x + width, y + height)
     }
 
     /// From the centre and the size as fractions of the image, as in YOLO.
+    ///
+    /// # Errors
+    ///
+    /// If a value is not finite, or the box is inverted.
     pub fn from_normalized_cxcywh(
         cx: f32,
         cy: f32,
@@ -135,6 +149,12 @@ impl BBox {
         let [left, right] = outward(0);
         let [top, bottom] = outward(1);
         Rect::between(left, top, right, bottom)
+    }
+
+    /// Whether the box touches a pixel of `rect`, in an image of this size.
+    pub(crate) fn touches(self, rect: Rect, size: Size) -> bool {
+        self.pixels(size)
+            .is_some_and(|pixels| pixels.intersection(rect).is_some())
     }
 }
 

@@ -1,5 +1,10 @@
+//! The pixels of one object.
+
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
+use super::span::Runs;
 use super::{Affine, BBox, Rect, Size, Span, span};
 use crate::{Error, Result};
 
@@ -9,24 +14,42 @@ pub type Polygon = Vec<[f32; 2]>;
 /// The pixels of one object.
 ///
 /// Polygons stay polygons under flips, turns and resizing, and become pixels only once something
-/// cuts them. A pixel belongs to a polygon when its centre does.
+/// cuts them. A pixel belongs to a polygon when its centre does. A mask serialises as
+/// `{"polygons": [[[x, y], ...], ...]}` or `{"runs": [[y, left, right], ...]}`.
 ///
 /// ```
 /// let mask = bgmix::Mask::from_polygons(vec![vec![[1.0, 0.0], [3.0, 0.0], [3.0, 1.0], [1.0, 1.0]]])?;
 /// assert_eq!(mask.to_bitmap([3, 2]), [0, 1, 1, 0, 0, 0]);
 /// # Ok::<(), bgmix::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Shape")]
 pub struct Mask(Shape);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 enum Shape {
     Polygons(Vec<Polygon>),
-    Spans(Vec<Span>),
+    Runs(Runs),
+}
+
+impl TryFrom<Shape> for Mask {
+    type Error = Error;
+
+    fn try_from(shape: Shape) -> Result<Self> {
+        match shape {
+            Shape::Polygons(polygons) => Self::from_polygons(polygons),
+            Shape::Runs(_) => Ok(Self(shape)),
+        }
+    }
 }
 
 impl Mask {
-    /// The union of polygons, each with three or more finite corners.
+    /// The union of polygons.
+    ///
+    /// # Errors
+    ///
+    /// Unless each has three or more corners, all finite.
     pub fn from_polygons(polygons: Vec<Polygon>) -> Result<Self> {
         if let Some(short) = polygons.iter().find(|polygon| polygon.len() < 3) {
             return Err(Error::invalid(
@@ -48,6 +71,10 @@ impl Mask {
     }
 
     /// From one byte per pixel of the image, row by row; anything but 0 is inside.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are as many bytes as pixels.
     pub fn from_bitmap(bitmap: &[u8], [width, height]: Size) -> Result<Self> {
         let whole = Rect::whole([width, height]);
         if bitmap.len() as u64 != whole.area() {
@@ -62,14 +89,19 @@ impl Mask {
     }
 
     pub(crate) fn from_spans(spans: Vec<Span>) -> Self {
-        Self(Shape::Spans(spans))
+        Self(Shape::Runs(Runs(spans)))
+    }
+
+    /// Whether the mask is held as pixels, and has none.
+    pub(crate) fn is_empty(&self) -> bool {
+        matches!(&self.0, Shape::Runs(Runs(spans)) if spans.is_empty())
     }
 
     /// The polygons, unless the mask is held as pixels.
     pub fn polygons(&self) -> Option<&[Polygon]> {
         match &self.0 {
             Shape::Polygons(polygons) => Some(polygons),
-            Shape::Spans(_) => None,
+            Shape::Runs(_) => None,
         }
     }
 
@@ -87,7 +119,7 @@ impl Mask {
     pub fn bounds(&self) -> Option<BBox> {
         match &self.0 {
             Shape::Polygons(polygons) => BBox::around(polygons.iter().flatten().copied()),
-            Shape::Spans(spans) => span::bounds(spans).map(BBox::from),
+            Shape::Runs(Runs(spans)) => span::bounds(spans).map(BBox::from),
         }
     }
 
@@ -109,10 +141,10 @@ impl Mask {
                     .collect(),
             )
             .into(),
-            Shape::Spans(spans) if span::bounds(spans).is_none_or(|rect| rect.fits(size)) => {
+            Shape::Runs(Runs(spans)) if span::bounds(spans).is_none_or(|rect| rect.fits(size)) => {
                 spans.into()
             }
-            Shape::Spans(spans) => span::shift(spans, [0, 0], size).into(),
+            Shape::Runs(Runs(spans)) => span::shift(spans, [0, 0], size).into(),
         }
     }
 
@@ -125,7 +157,7 @@ impl Mask {
                     .map(|polygon| polygon.iter().map(|&corner| map.point(corner)).collect())
                     .collect(),
             ),
-            Shape::Spans(spans) => Shape::Spans(span::mapped(spans, map, size)),
+            Shape::Runs(Runs(spans)) => Shape::Runs(Runs(span::mapped(spans, map, size))),
         })
     }
 }

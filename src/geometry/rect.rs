@@ -1,3 +1,5 @@
+//! Rectangles of whole pixels.
+
 use serde::{Deserialize, Serialize};
 
 use super::Size;
@@ -62,6 +64,44 @@ impl Rect {
         let right = self.right().min(other.right());
         let bottom = self.bottom().min(other.bottom());
         Self::between(self.x.max(other.x), self.y.max(other.y), right, bottom)
+    }
+
+    /// The smallest rectangle that holds both.
+    pub(crate) fn around(self, other: Self) -> Self {
+        let x = self.x.min(other.x);
+        let y = self.y.min(other.y);
+        Self::new(
+            x,
+            y,
+            self.right().max(other.right()) - x,
+            self.bottom().max(other.bottom()) - y,
+        )
+    }
+
+    /// The rest of an image that holds the rectangle, in up to four parts.
+    pub(crate) fn complement(self, [width, height]: Size) -> Vec<Self> {
+        let parts = [
+            Self::between(0, 0, width, self.y),
+            Self::between(0, self.y, self.x, self.bottom()),
+            Self::between(self.right(), self.y, width, self.bottom()),
+            Self::between(0, self.bottom(), width, height),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+
+    /// Refuses a rectangle that is empty, or not wholly inside an image of this size.
+    #[inline]
+    pub(crate) fn check_inside(self, name: &str, image: Size) -> Result<(), String> {
+        if self.area() == 0 {
+            Err(format!("{name} {self} has no pixels"))
+        } else if !self.fits(image) {
+            Err(format!(
+                "{name} {self} does not fit an image of {}×{}",
+                image[0], image[1]
+            ))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether the rectangle lies wholly inside an image of this size.

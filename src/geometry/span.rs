@@ -1,5 +1,7 @@
 //! Sets of pixels as horizontal runs. A slice of spans is sorted and free of overlaps.
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 use super::{Affine, Polygon, Rect, Size};
 
 /// The pixels `left..right` of row `y`.
@@ -13,6 +15,28 @@ pub(crate) struct Span {
 impl Span {
     pub fn rect(self) -> Rect {
         Rect::new(self.left, self.y, self.right - self.left, 1)
+    }
+}
+
+/// Spans as they are stored: a list of `[y, left, right]`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Runs(pub Vec<Span>);
+
+impl Serialize for Runs {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(|span| [span.y, span.left, span.right]))
+    }
+}
+
+impl<'de> Deserialize<'de> for Runs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let span = |run @ [y, left, right]: [u32; 3]| {
+            let valid = left < right && y < u32::MAX;
+            let span = valid.then_some(Span { y, left, right });
+            span.ok_or_else(|| serde::de::Error::custom(format!("the run {run:?} has no pixels")))
+        };
+        let spans = Vec::deserialize(deserializer)?.into_iter().map(span);
+        Ok(Self(union(spans.collect::<Result<_, _>>()?)))
     }
 }
 
@@ -78,6 +102,10 @@ pub(crate) fn subtract(spans: &[Span], mut holes: &[Span]) -> Vec<Span> {
         }
     }
     rest
+}
+
+pub(crate) fn intersect(spans: &[Span], other: &[Span]) -> Vec<Span> {
+    subtract(spans, &subtract(spans, other))
 }
 
 /// Moves the spans, and keeps what then lies inside an image of this size.

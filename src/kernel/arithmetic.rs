@@ -5,6 +5,8 @@
 
 use fearless_simd::prelude::*;
 
+use super::vector::WIDEST;
+
 /// A weight for each even and each odd value of a vector, as [`Arithmetic::weight`] encodes them.
 pub(super) type Weights<S> = [<S as Simd>::u8s; 2];
 
@@ -20,7 +22,7 @@ pub(super) trait Arithmetic: Sized {
 
     /// Sets the weight of a vector's `index`th value, in the bytes of [`Weights`].
     #[inline(always)]
-    fn put_weight(weights: &mut [[u8; super::blend::WIDEST]], index: usize, weight: f32) {
+    fn put_weight(weights: &mut [[u8; WIDEST]], index: usize, weight: f32) {
         // An `f32` is not widened, so it has no even and odd halves.
         let (halves, bytes) = if size_of::<Self>() == 4 {
             (1, 4)

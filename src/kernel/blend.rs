@@ -4,13 +4,11 @@ use fearless_simd::{dispatch, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::arithmetic::Arithmetic;
-use super::gather::vector;
-use super::prefetch;
+use super::level::level;
+use super::prefetch::prefetch;
+use super::vector::{WIDEST, vector};
 use crate::geometry::Rect;
 use crate::pixels::{Canvas, Depth, PixelFormat, View};
-
-/// The size of the widest vector.
-pub(super) const WIDEST: usize = 64;
 
 /// How a patch combines with the pixels under it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,13 +53,13 @@ impl Mix {
         }
         match canvas.view().format().depth() {
             Depth::U8 => {
-                dispatch!(super::level(), simd => self.run_as::<_, u8>(simd, canvas, patch, to))
+                dispatch!(level(), simd => self.run_as::<_, u8>(simd, canvas, patch, to))
             }
             Depth::U16 => {
-                dispatch!(super::level(), simd => self.run_as::<_, u16>(simd, canvas, patch, to))
+                dispatch!(level(), simd => self.run_as::<_, u16>(simd, canvas, patch, to))
             }
             Depth::F32 => {
-                dispatch!(super::level(), simd => self.run_as::<_, f32>(simd, canvas, patch, to))
+                dispatch!(level(), simd => self.run_as::<_, f32>(simd, canvas, patch, to))
             }
         }
     }

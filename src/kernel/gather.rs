@@ -6,11 +6,15 @@
 use fearless_simd::prelude::*;
 
 use super::arithmetic::Arithmetic;
-use super::blend::WIDEST;
-use super::remap::RowOrder;
+use super::row_order::RowOrder;
+use super::vector::{WIDEST, vector};
 
 /// The bytes past a row's end that [`Gather::run`] may read from its input or write to its output.
-pub(super) const SLACK: usize = 3 * WIDEST;
+pub(super) const SLACK: usize = 4 * WIDEST;
+
+/// Stands for a number of planes that is known only at run time. Energies are too rare to be worth
+/// loops of their own.
+const ANY: usize = 0;
 
 /// One output row or column, as a mix of two in the input.
 #[derive(Clone, Copy, Debug)]
@@ -127,8 +131,10 @@ impl Gather {
         match (self.planes, self.mixes) {
             (1, false) => self.run_as::<S, T, 1, 1>(simd, input, output),
             (1, true) => self.run_as::<S, T, 1, 4>(simd, input, output),
-            (_, false) => self.run_as::<S, T, 3, 1>(simd, input, output),
-            (_, true) => self.run_as::<S, T, 3, 4>(simd, input, output),
+            (3, false) => self.run_as::<S, T, 3, 1>(simd, input, output),
+            (3, true) => self.run_as::<S, T, 3, 4>(simd, input, output),
+            (_, false) => self.run_as::<S, T, ANY, 1>(simd, input, output),
+            (_, true) => self.run_as::<S, T, ANY, 4>(simd, input, output),
         }
     }
 
@@ -139,6 +145,7 @@ impl Gather {
         input: &[u8],
         output: &mut [u8],
     ) {
+        let planes = if PLANES == ANY { self.planes } else { PLANES };
         // Whole vectors are stored, so the planes lie a vector apart until all are written.
         let lanes = S::u8s::LEN;
         let stride = self.plane_len + S::u8s::LEN;
@@ -159,24 +166,18 @@ impl Gather {
                     [vector(simd, tables, 2), vector(simd, tables, 3)],
                 );
             }
-            for plane in 0..PLANES {
+            for plane in 0..planes {
                 values.store_slice(&mut output[plane * stride + step.to as usize..][..lanes]);
                 values = values.swizzle_dyn(next_plane);
             }
         }
-        (1..PLANES).for_each(|plane| {
+        (1..planes).for_each(|plane| {
             output.copy_within(
                 plane * stride..plane * stride + self.plane_len,
                 plane * self.plane_len,
             )
         });
     }
-}
-
-/// The `index`th vector of some bytes.
-#[inline(always)]
-pub(super) fn vector<S: Simd>(simd: S, bytes: &[u8], index: usize) -> S::u8s {
-    S::u8s::from_slice(simd, &bytes[index * S::u8s::LEN..][..S::u8s::LEN])
 }
 
 #[inline(always)]

@@ -1,3 +1,5 @@
+//! Choosing the set of vector instructions.
+
 use std::cell::Cell;
 
 use fearless_simd::Level;

@@ -2,8 +2,9 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::gather::vector;
-use super::prefetch;
+use super::level::level;
+use super::prefetch::prefetch;
+use super::vector::vector;
 use crate::pixels::Scan;
 
 /// Mirrors a scan that has pixels, in x, in y or in both.
@@ -11,7 +12,7 @@ pub(super) fn mirror(scan: &mut Scan, in_x: bool, in_y: bool) {
     let pixel = scan.format().bytes();
     let width = scan.size()[0] as usize;
     let mut rows = scan.bytes_mut().chunks_exact_mut(width * pixel);
-    dispatch!(super::level(), simd => {
+    dispatch!(level(), simd => {
         let reverser = Reverser::new(simd, pixel);
         while let Some(top) = rows.next() {
             if let Some(bottom) = in_y.then(|| rows.next_back()).flatten() {

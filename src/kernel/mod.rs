@@ -11,7 +11,9 @@ mod mirror;
 mod prefetch;
 mod project;
 mod remap;
+mod row_order;
 mod turn;
+mod vector;
 
 pub use blend::Blend;
 pub(crate) use blend::{Mix, copy};
@@ -19,5 +21,6 @@ pub use level::SimdLevel;
 pub(crate) use level::level;
 pub(crate) use prefetch::prefetch;
 pub(crate) use project::{Fusion, project};
-pub(crate) use remap::{Remap, RowOrder, Sink};
+pub(crate) use remap::{Remap, Sink};
+pub(crate) use row_order::RowOrder;
 pub(crate) use turn::quarter_turn;

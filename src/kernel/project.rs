@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use fearless_simd::{dispatch, f32x4, i32x4, prelude::*};
 
+use super::level::level;
 use crate::geometry::{Affine, Size, Span};
 use crate::pixels::{Canvas, PixelFormat};
 
@@ -71,10 +72,11 @@ impl Curve {
     }
 }
 
-/// Paints `region`. `item` holds red, green and blue transmission and cover, with no cover along
+/// Paints one band of `region`. `item` holds three transmissions and the cover, with no cover along
 /// its border, and `to_item` maps the canvas's points into it.
 pub(crate) fn project(
     canvas: Canvas<'_>,
+    band: usize,
     region: &[Span],
     item: &[[f32; 4]],
     item_size: Size,
@@ -82,6 +84,7 @@ pub(crate) fn project(
     fusion: &Fusion,
 ) {
     let job = Projection {
+        band,
         region,
         item,
         item_size,
@@ -91,13 +94,14 @@ pub(crate) fn project(
     // Naming the common pixel type lets the compiler drop the per-pixel choice of type.
     match canvas.view().format() {
         PixelFormat::RGB8 => {
-            dispatch!(super::level(), simd => job.run(simd, canvas, PixelFormat::RGB8))
+            dispatch!(level(), simd => job.run(simd, canvas, PixelFormat::RGB8))
         }
-        format => dispatch!(super::level(), simd => job.run(simd, canvas, format)),
+        format => dispatch!(level(), simd => job.run(simd, canvas, format)),
     }
 }
 
 struct Projection<'a> {
+    band: usize,
     region: &'a [Span],
     item: &'a [[f32; 4]],
     item_size: Size,
@@ -109,6 +113,7 @@ impl Projection<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, mut canvas: Canvas<'_>, format: PixelFormat) {
         let Self {
+            band,
             region,
             item,
             item_size,
@@ -147,14 +152,14 @@ impl Projection<'_> {
                 if item[3] == 0.0 {
                     continue;
                 }
-                let [red, green, blue] = format.read_rgb(pixel);
+                let [red, green, blue] = format.read_band(pixel, band);
                 let bag = f32x4::simd_from(simd, [red, green, blue, 0.0]);
                 let fused = bag + (fusion.fuse(simd, bag, item) - bag) * item[3];
                 if format == PixelFormat::RGB8 {
                     let rounded: i32x4<S> = (fused + 0.5).min(255.0).to_int();
                     pixel.copy_from_slice(&[rounded[0] as u8, rounded[1] as u8, rounded[2] as u8]);
                 } else {
-                    format.write_rgb(pixel, [fused[0], fused[1], fused[2]]);
+                    format.write_band(pixel, band, [fused[0], fused[1], fused[2]]);
                 }
             }
         }

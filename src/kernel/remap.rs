@@ -6,49 +6,13 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::arithmetic::Arithmetic;
-use super::gather::{Gather, SLACK, Tap, vector};
+use super::gather::{Gather, SLACK, Tap};
+use super::level::level;
 use super::mirror::mirror;
+use super::row_order::RowOrder;
+use super::vector::vector;
 use crate::geometry::{Rect, Size};
 use crate::pixels::{Depth, Scan, View};
-
-/// How the values of an output row are arranged.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct RowOrder<'a> {
-    /// The input channel of each output channel.
-    pub channels: &'a [usize],
-    /// One channel after another, of one or three, rather than one pixel after another.
-    pub planar: bool,
-}
-
-impl RowOrder<'_> {
-    pub fn unchanged(channels: usize) -> RowOrder<'static> {
-        RowOrder {
-            channels: &[0, 1, 2, 3][..channels],
-            planar: false,
-        }
-    }
-
-    pub fn planes(self) -> usize {
-        if self.planar { self.channels.len() } else { 1 }
-    }
-
-    /// A row in this order, of `width` copies of one input pixel.
-    pub fn arrange(self, pixel: &[u8], depth: Depth, width: u32) -> Vec<u8> {
-        let value = |&channel: &usize| &pixel[channel * depth.bytes()..][..depth.bytes()];
-        self.channels
-            .chunks(self.channels.len() / self.planes())
-            .map(|plane| {
-                plane
-                    .iter()
-                    .map(value)
-                    .collect::<Vec<_>>()
-                    .concat()
-                    .repeat(width as usize)
-            })
-            .collect::<Vec<_>>()
-            .concat()
-    }
-}
 
 /// Where output rows go.
 pub(crate) enum Sink<'a> {
@@ -133,13 +97,13 @@ impl Remap {
         let input = input.crop(Rect::new(left, 0, right + 1 - left, input.size()[1]));
         match input.format().depth() {
             Depth::U8 => {
-                dispatch!(super::level(), simd => self.rows_as::<_, u8>(simd, input, left, order, sink))
+                dispatch!(level(), simd => self.rows_as::<_, u8>(simd, input, left, order, sink))
             }
             Depth::U16 => {
-                dispatch!(super::level(), simd => self.rows_as::<_, u16>(simd, input, left, order, sink))
+                dispatch!(level(), simd => self.rows_as::<_, u16>(simd, input, left, order, sink))
             }
             Depth::F32 => {
-                dispatch!(super::level(), simd => self.rows_as::<_, f32>(simd, input, left, order, sink))
+                dispatch!(level(), simd => self.rows_as::<_, f32>(simd, input, left, order, sink))
             }
         }
     }

@@ -2,7 +2,8 @@
 
 use fearless_simd::{dispatch, prelude::*, u8x64, u32x16};
 
-use super::prefetch;
+use super::level::level;
+use super::prefetch::prefetch;
 use crate::pixels::Scan;
 
 /// The side of the squares that are turned at once, so that each cache line is fetched once.
@@ -21,10 +22,10 @@ pub(crate) fn quarter_turn(scan: &Scan, clockwise: bool) -> Scan {
     };
     let has_tile = width.min(height) as usize >= TILE;
     match scan.format().bytes() {
-        1 if has_tile => dispatch!(super::level(), simd => turn.by_vectors::<_, 1>(simd)),
-        2 if has_tile => dispatch!(super::level(), simd => turn.by_vectors::<_, 2>(simd)),
-        3 if has_tile => dispatch!(super::level(), simd => turn.by_vectors::<_, 3>(simd)),
-        4 if has_tile => dispatch!(super::level(), simd => turn.by_vectors::<_, 4>(simd)),
+        1 if has_tile => dispatch!(level(), simd => turn.by_vectors::<_, 1>(simd)),
+        2 if has_tile => dispatch!(level(), simd => turn.by_vectors::<_, 2>(simd)),
+        3 if has_tile => dispatch!(level(), simd => turn.by_vectors::<_, 3>(simd)),
+        4 if has_tile => dispatch!(level(), simd => turn.by_vectors::<_, 4>(simd)),
         1 => turn.by_pixels::<1>(),
         2 => turn.by_pixels::<2>(),
         3 => turn.by_pixels::<3>(),

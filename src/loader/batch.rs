@@ -1,6 +1,8 @@
+//! Batches, and the buffers that hold their values.
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use crate::{Channel, Object, Plan, Size};
+use crate::{Channel, Error, Object, Plan, Result, Size};
 
 /// The type of a batch's values: `f32`, normalised, or `u8`, plain.
 pub trait Element: Channel + Default + std::fmt::Debug {
@@ -122,16 +124,25 @@ impl<T> Pool<T> {
     }
 
     /// `len` values with leftover contents.
-    pub fn take(self: &Arc<Self>, len: usize) -> Pixels<T>
+    pub fn take(self: &Arc<Self>, len: usize) -> Result<Pixels<T>>
     where
         T: Element,
     {
         let reused = self.free().pop().filter(|values| values.len() >= len);
-        Pixels {
-            values: reused.unwrap_or_else(|| vec![T::default(); len]),
+        let values = reused
+            .or_else(|| bytemuck::try_zeroed_vec(len).ok())
+            .ok_or_else(|| {
+                let mib = len.div_ceil((1 << 20) / size_of::<T>());
+                let cause = format!(
+                    "there is no memory for its {mib} MiB; lower `batch_size`, `size` or `prefetch`"
+                );
+                Error::invalid("batch", cause)
+            })?;
+        Ok(Pixels {
+            values,
             len,
             home: Arc::downgrade(self),
-        }
+        })
     }
 }
 

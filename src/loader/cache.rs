@@ -1,3 +1,5 @@
+//! Keeping decoded samples in memory.
+
 use std::borrow::Cow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -12,7 +12,7 @@ use std::task::Poll;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::worker::{Shift, Worker};
+use super::worker::{EpochState, Worker};
 use super::{Batch, Element};
 use crate::{Error, Result};
 
@@ -24,7 +24,7 @@ pub struct Epoch<T = f32> {
     lanes: Vec<Receiver<Result<Batch<T>>>>,
     next_lane: usize,
     threads: Vec<JoinHandle<()>>,
-    shift: Arc<Shift>,
+    state: Arc<EpochState>,
 }
 
 impl<T: Element> Epoch<T> {
@@ -34,7 +34,7 @@ impl<T: Element> Epoch<T> {
         order: Arc<[usize]>,
         batches: Range<usize>,
     ) -> Result<Self> {
-        let shift = Arc::new(Shift {
+        let state = Arc::new(EpochState {
             epoch,
             threads: crate::threads::pool(worker.options.threads)?,
             stopped: false.into(),
@@ -44,11 +44,11 @@ impl<T: Element> Epoch<T> {
             lanes: Vec::new(),
             next_lane: 0,
             threads: Vec::new(),
-            shift,
+            state,
         };
         for first in batches.take(worker.options.prefetch) {
             let worker = Arc::clone(worker);
-            let shift = Arc::clone(&this.shift);
+            let state = Arc::clone(&this.state);
             let order = Arc::clone(&order);
             let (sender, receiver) = sync_channel(0);
             let lane = move || {
@@ -57,7 +57,7 @@ impl<T: Element> Epoch<T> {
                     .skip(first)
                     .step_by(worker.options.prefetch)
                 {
-                    if sender.send(worker.batch(&shift, indices)).is_err() {
+                    if sender.send(worker.batch(&state, indices)).is_err() {
                         break;
                     }
                 }
@@ -112,7 +112,7 @@ impl<T: Element> ExactSizeIterator for Epoch<T> {}
 
 impl<T> Drop for Epoch<T> {
     fn drop(&mut self) {
-        self.shift.stopped.store(true, Ordering::Relaxed);
+        self.state.stopped.store(true, Ordering::Relaxed);
         self.lanes.clear();
         // A lane's panic has reached the caller as an error already, or concerns no wanted batch.
         self.threads
@@ -124,7 +124,7 @@ impl<T> Drop for Epoch<T> {
 impl<T> std::fmt::Debug for Epoch<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Epoch")
-            .field("epoch", &self.shift.epoch)
+            .field("epoch", &self.state.epoch)
             .field("batches", &self.batches)
             .finish_non_exhaustive()
     }

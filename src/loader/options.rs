@@ -1,3 +1,5 @@
+//! A loader's options, and the order of its samples.
+
 use serde::Deserialize;
 
 use crate::geometry::check_size;
@@ -34,12 +36,19 @@ pub struct LoaderOptions {
     pub fill: Color,
     /// The order of values. Default: NCHW.
     pub layout: Layout,
-    /// 3 for RGB or 1 for grey, whatever the images are. Default: 3.
+    /// For pictures, 3 for RGB or 1 for grey, whichever they are. For scans of two or four energies,
+    /// that number. Default: 3.
     pub channels: usize,
     /// What `f32` output subtracts, on a scale of 0 to 255. Default: ImageNet's.
     pub mean: [f32; 3],
     /// What `f32` output then divides by. Default: ImageNet's.
     pub std: [f32; 3],
+    /// One value for each channel, in place of `mean`, which has room for three. Default: none.
+    pub channel_mean: Option<Vec<f32>>,
+    /// One value for each channel, in place of `std`. Default: none.
+    pub channel_std: Option<Vec<f32>>,
+    /// The white level of the source's images, such as 4095 for 12-bit scans. Default: as they are.
+    pub white_level: Option<f32>,
     /// The seed of shuffling and augmentation. Default: 0.
     pub seed: Seed,
     /// Whether each epoch has an order of its own. Default: true.
@@ -73,6 +82,9 @@ impl Default for LoaderOptions {
             channels: 3,
             mean: [123.675, 116.28, 103.53],
             std: [58.395, 57.12, 57.375],
+            channel_mean: None,
+            channel_std: None,
+            white_level: None,
             seed: Seed::default(),
             shuffle: true,
             drop_last: false,
@@ -108,23 +120,23 @@ impl LoaderOptions {
             "is not positive",
         )?;
         require(
-            [1, 3].contains(&self.channels),
+            (1..=4).contains(&self.channels),
             "channels",
             &self.channels,
-            "is not 1 or 3",
+            "is not 1 to 4",
         )?;
+        let one_each = format!("is not one value for each of {} channels", self.channels);
+        let (mean, std) = self.mean_and_std();
+        require(mean.len() == self.channels, "mean", &mean, &one_each)?;
+        require(std.len() == self.channels, "std", &std, &one_each)?;
         require(
-            self.mean.iter().all(|mean| mean.is_finite()),
+            mean.iter().all(|mean| mean.is_finite()),
             "mean",
-            &self.mean,
+            &mean,
             "is not finite",
         )?;
-        require(
-            self.std.iter().all(|std| std.is_normal() && *std > 0.0),
-            "std",
-            &self.std,
-            "is not positive and finite",
-        )?;
+        let positive = std.iter().all(|std| std.is_normal() && *std > 0.0);
+        require(positive, "std", &std, "is not positive and finite")?;
         require(
             self.rank < self.world_size,
             "rank",
@@ -152,6 +164,22 @@ impl LoaderOptions {
         self.size.map_or(Ok(()), |size| {
             self.values(self.batch_size.min(len), size).map(drop)
         })
+    }
+
+    /// One of each for every channel. Without values of its own, a fourth takes the third's.
+    pub(super) fn mean_and_std(&self) -> (Vec<f32>, Vec<f32>) {
+        let each = |stated: &Option<Vec<f32>>, three: [f32; 3]| {
+            let from_three = || {
+                (0..self.channels)
+                    .map(|channel| three[channel.min(2)])
+                    .collect()
+            };
+            stated.clone().unwrap_or_else(from_three)
+        };
+        (
+            each(&self.channel_mean, self.mean),
+            each(&self.channel_std, self.std),
+        )
     }
 
     /// The number of values in a batch, unless that is past the limit.

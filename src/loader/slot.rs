@@ -7,39 +7,40 @@ use fearless_simd::{Simd, dispatch};
 
 use super::{Element, Layout, LoaderOptions};
 use crate::kernel::{RowOrder, level, prefetch};
-use crate::plan::Figure;
-use crate::{Channel, Depth, PixelFormat, Result};
+use crate::plan::LazyScan;
+use crate::{Channel, Depth, Error, PixelFormat, Result};
 
-/// `white` is the figure's value of white, and `slot` has exactly its size.
+const CACHE_LINE: usize = 64;
+
+/// `white` is the scan's value of white, and `slot` has exactly its size.
 pub(super) fn write<T: Element>(
-    mut figure: Figure,
+    mut scan: LazyScan,
     white: f32,
     options: &LoaderOptions,
     slot: &mut [T],
 ) -> Result<()> {
-    let depth = figure.format().depth();
-    if figure.format().colors() > options.channels {
-        figure = Figure::new(figure.scan().converted(PixelFormat::new(depth, 1)?));
+    check_channels(scan.format(), options.channels)?;
+    let depth = scan.format().depth();
+    if scan.format().colors() > options.channels {
+        scan = LazyScan::new(scan.painted().rescaled(PixelFormat::new(depth, 1)?, 1.0));
     }
-    let channels = if figure.format().colors() == 1 {
-        [0; 3]
+    let channels = if scan.format().colors() == 1 {
+        [0; 4]
     } else {
-        [0, 1, 2]
+        [0, 1, 2, 3]
     };
     let order = RowOrder {
         channels: &channels[..options.channels],
         planar: options.layout == Layout::Nchw,
     };
-    let run = figure.size()[0] as usize * options.channels / order.planes();
+    let run = scan.size()[0] as usize * options.channels / order.planes();
     let plane_len = slot.len() / order.planes();
 
     // One gain and offset for each value of a row, so that both layouts share one flat loop.
+    let (means, stds) = options.mean_and_std();
     let line = |channel: usize| {
-        let (mean, std) = if T::NORMALISED {
-            (options.mean[channel], options.std[channel])
-        } else {
-            (0.0, 1.0)
-        };
+        let mean = if T::NORMALISED { means[channel] } else { 0.0 };
+        let std = if T::NORMALISED { stds[channel] } else { 1.0 };
         (255.0 / white / std, -mean / std)
     };
     let as_they_are = !T::NORMALISED && depth == T::DEPTH && white == depth.white();
@@ -58,7 +59,7 @@ pub(super) fn write<T: Element>(
     let offsets = per_value(|line| line.1);
 
     let level = level();
-    figure.rows(order, &mut |y, row| {
+    scan.rows(order, &mut |y, row| {
         for (plane, values) in row.chunks_exact(run * depth.bytes()).enumerate() {
             let out = &mut slot[plane * plane_len + y as usize * run..][..run];
             let gains = &gains[plane * run..];
@@ -80,6 +81,23 @@ pub(super) fn write<T: Element>(
     Ok(())
 }
 
+/// Refuses to drop an energy, or to make one up.
+fn check_channels(format: PixelFormat, channels: usize) -> Result<()> {
+    let cause = match format.energies() {
+        Some(energies) if energies != channels => format!(
+            "the scan has {energies} energies, so set `channels` to {energies}; if its last channel is alpha, state that"
+        ),
+        None if channels.is_multiple_of(2) => {
+            "the scan is a picture, so set `channels` to 3 or 1; if its last channel is not alpha, state that".into()
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(
+        format_args!("a batch of {channels} channels"),
+        cause,
+    ))
+}
+
 #[inline(always)]
 fn scale<V: Channel, const BYTES: usize, T: Element>(
     simd: impl Simd,
@@ -90,7 +108,7 @@ fn scale<V: Channel, const BYTES: usize, T: Element>(
 ) {
     let next_row = out.as_ptr_range().end.cast::<u8>();
     (0..size_of_val(out))
-        .step_by(64)
+        .step_by(CACHE_LINE)
         .for_each(|line| prefetch(simd, next_row.wrapping_add(line)));
     for (((out, value), gain), offset) in out
         .iter_mut()

@@ -9,28 +9,33 @@ use rayon::ThreadPool;
 use super::batch::Pool;
 use super::{Batch, Element, Item, Layout, LoaderOptions, slot};
 use crate::geometry::{fit_factor, scaled};
-use crate::{Bank, Error, Op, Pipeline, Result, Scene, Size, transform};
+use crate::{
+    Bank, Cause, Draws, Error, Op, Pipeline, Result, Scene, Size, Source, Transform, transform,
+};
 
 /// All that a loader's epochs share.
 #[derive(Debug)]
 pub(super) struct Worker<T> {
+    /// The samples. They are a bank too, since they are the donors unless there is another.
+    pub samples: Bank,
     pub bank: Bank,
     pub options: LoaderOptions,
-    pipeline: Pipeline,
+    pub pipeline: Pipeline,
     buffers: Arc<Pool<T>>,
 }
 
 /// What one epoch's batches share.
-pub(super) struct Shift {
+pub(super) struct EpochState {
     pub epoch: u64,
     pub threads: ThreadPool,
     pub stopped: AtomicBool,
 }
 
 impl<T: Element> Worker<T> {
-    pub fn new(bank: Bank, pipeline: Pipeline, options: LoaderOptions) -> Self {
+    pub fn new(samples: Bank, bank: Bank, pipeline: Pipeline, options: LoaderOptions) -> Self {
         // The caller usually holds one batch while it takes the next.
         Self {
+            samples,
             bank,
             pipeline,
             buffers: Pool::new(options.prefetch + 2),
@@ -38,17 +43,21 @@ impl<T: Element> Worker<T> {
         }
     }
 
-    pub fn batch(&self, shift: &Shift, indices: &[usize]) -> Result<Batch<T>> {
+    pub fn source(&self) -> &dyn Source {
+        self.samples.source()
+    }
+
+    pub fn batch(&self, state: &EpochState, indices: &[usize]) -> Result<Batch<T>> {
         // With a fixed size, each sample goes from file to slot while it is still in the cache.
         let (size, mut scenes) = match self.options.size {
             Some(size) => (size, Vec::new()),
             None => {
                 let scenes = self.for_each(
-                    shift,
+                    state,
                     indices,
                     indices
                         .iter()
-                        .map(|&index| move || self.scene(shift.epoch, index)),
+                        .map(|&index| move || self.scene(state.epoch, index)),
                 )?;
                 let largest = |axis: usize| {
                     scenes
@@ -67,7 +76,9 @@ impl<T: Element> Worker<T> {
                 )
             }
         };
-        let mut pixels = self.buffers.take(self.options.values(indices.len(), size)?);
+        let mut pixels = self
+            .buffers
+            .take(self.options.values(indices.len(), size)?)?;
         let slot_len = pixels.len() / indices.len();
         let mut scenes = scenes.drain(..);
         let jobs = indices
@@ -77,14 +88,14 @@ impl<T: Element> Worker<T> {
                 let scene = scenes.next();
                 move || {
                     self.finish(
-                        scene.map_or_else(|| self.scene(shift.epoch, index), Ok)?,
+                        scene.map_or_else(|| self.scene(state.epoch, index), Ok)?,
                         index,
                         size,
                         slot,
                     )
                 }
             });
-        let items = self.for_each(shift, indices, jobs)?;
+        let items = self.for_each(state, indices, jobs)?;
         let count = items.len();
         let channels = self.options.channels;
         let [width, height] = size.map(|side| side as usize);
@@ -103,21 +114,21 @@ impl<T: Element> Worker<T> {
     /// Runs one job for each sample on the pool. The error is that of the first sample to have one.
     fn for_each<R: Send>(
         &self,
-        shift: &Shift,
+        state: &EpochState,
         indices: &[usize],
         jobs: impl Iterator<Item = impl FnOnce() -> Result<R> + Send>,
     ) -> Result<Vec<R>> {
-        let mut outcomes: Vec<Result<R, String>> = indices
+        let mut outcomes: Vec<Result<R, Cause>> = indices
             .iter()
             .map(|_| Err("the epoch was dropped".into()))
             .collect();
-        shift.threads.in_place_scope_fifo(|scope| {
+        state.threads.in_place_scope_fifo(|scope| {
             for (outcome, job) in outcomes.iter_mut().zip(jobs) {
                 scope.spawn_fifo(|_| {
-                    if !shift.stopped.load(Ordering::Relaxed) {
+                    if !state.stopped.load(Ordering::Relaxed) {
                         *outcome = catch_unwind(AssertUnwindSafe(job)).map_or_else(
-                            |panic| Err(describe(&*panic)),
-                            |result| result.map_err(|error| error.to_string()),
+                            |panic| Err(describe(&*panic).into()),
+                            |result| result.map_err(Cause::from_error),
                         );
                     }
                 });
@@ -127,20 +138,22 @@ impl<T: Element> Worker<T> {
         named
             .map(|(outcome, &index)| {
                 outcome.map_err(|cause| Error::Sample {
-                    key: self.bank.source().key(index),
-                    cause: cause.into(),
+                    key: self.source().key(index),
+                    cause,
                 })
             })
             .collect()
     }
 
     fn scene(&self, epoch: u64, index: usize) -> Result<Scene<'_>> {
-        let mut scene = Scene::owning(self.bank.source().load(index)?, Some(&self.bank));
-        transform::run(
-            &self.pipeline,
-            &mut scene,
-            &mut self.options.seed.rng(epoch, index as u64),
-        )?;
+        let mut scene = Scene::owning(self.source().load(index)?, Some(&self.bank));
+        transform::prepare(&self.pipeline, &mut scene)?;
+        scene.check_white()?;
+        scene.tidy()?;
+        let mut rng = self.options.seed.rng(epoch, index as u64);
+        self.pipeline.draw(&mut scene, &mut Draws::new(&mut rng))?;
+        // A user's transform may have added a label that sticks out.
+        scene.clip_labels()?;
         Ok(scene)
     }
 
@@ -166,8 +179,8 @@ impl<T: Element> Worker<T> {
                 fill: self.options.fill,
             })?;
         }
-        let (figure, objects, plan) = scene.into_parts()?;
-        slot::write(figure, white, &self.options, slot)?;
+        let (scan, objects, plan) = scene.into_parts()?;
+        slot::write(scan, white, &self.options, slot)?;
         Ok(Item {
             index,
             size,

@@ -2,6 +2,7 @@
 //!
 //! The pixel type is erased here, so each kernel is compiled once, in this crate.
 
+pub(crate) mod alpha;
 mod buffer;
 mod format;
 mod scan;

@@ -66,6 +66,11 @@ impl Contradiction {
         })
     }
 
+    /// Whether both images seem to have the same level.
+    pub fn agrees(self, other: Self) -> bool {
+        self.likely == other.likely
+    }
+
     /// The error that tells the user what to state, and on what.
     pub fn into_error(self, image: impl std::fmt::Display, owner: &str) -> Error {
         let Self {

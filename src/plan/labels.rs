@@ -1,143 +1,210 @@
-//! How boxes and masks follow the pixels.
+//! The rule for labels: an object that can be seen has a label, and a label has an object that can
+//! be seen.
+//!
+//! Every step changes labels through these few methods. Cuts add up in [`Object::visible`]. Where an
+//! object is dropped with a little of it left, that place is kept as *remains*, which no patch
+//! takes as its source.
 
-use super::{DropReason, Dropped, Op};
+use super::{DropReason, Dropped};
 use crate::geometry::{Affine, BBox, Mask, Rect, Size, Span, span};
 use crate::sample::Object;
 
-/// Where an operation moves the points of an image of this size, and the size that it leaves.
-pub(super) fn motion(op: &Op, size: Size) -> Option<(Affine, Size)> {
-    Some(match *op {
-        Op::HorizontalFlip {} => (Affine::mirror(size, 0), size),
-        Op::VerticalFlip {} => (Affine::mirror(size, 1), size),
-        Op::QuarterTurn { turns } => {
-            (0..turns % 4).fold((Affine::IDENTITY, size), |(map, [width, height]), _| {
-                (
-                    map.then(Affine([[0.0, 1.0, 0.0], [-1.0, 0.0, width.into()]])),
-                    [height, width],
-                )
-            })
+/// Coordinates may pass an image's edge by this many pixels through rounding alone.
+const ROUNDING: f32 = 0.01;
+
+/// An image's labels.
+#[derive(Debug, Default)]
+pub(super) struct Labels {
+    pub objects: Vec<Object>,
+    pub remains: Vec<BBox>,
+    /// What the current operation has dropped.
+    pub dropped: Vec<Dropped>,
+}
+
+impl Labels {
+    pub fn new(objects: Vec<Object>, remains: Vec<BBox>) -> Self {
+        Self {
+            objects,
+            remains,
+            dropped: Vec::new(),
         }
-        Op::Resize { size: resized } => (Affine::resize(size, resized), resized),
-        Op::Crop { rect, .. } => (
-            Affine::translate(-f64::from(rect.x), -f64::from(rect.y)),
-            rect.size(),
-        ),
-        Op::Pad {
-            size: padded, at, ..
-        } => (Affine::translate(at[0].into(), at[1].into()), padded),
-        _ => return None,
-    })
+    }
+
+    /// Takes in the labels of something that is put over the image.
+    pub fn append(&mut self, mut other: Self) {
+        self.objects.append(&mut other.objects);
+        self.remains.append(&mut other.remains);
+        self.dropped.append(&mut other.dropped);
+    }
+
+    /// Moves everything by a map that keeps all of the image in view.
+    pub fn warp(&mut self, map: Affine, to: Size) {
+        self.remains
+            .iter_mut()
+            .for_each(|bbox| *bbox = map.bbox(*bbox));
+        self.cut_each(0.0, DropReason::Shrunk, |object| {
+            object.warp(map, to);
+            // A whole object is still there, however thin. A scrap may fall between two pixels.
+            let is_scrap = object.visible.fraction() < 1.0;
+            (is_scrap && object.shape().is_some_and(Mask::is_empty)).then_some(0.0)
+        });
+    }
+
+    /// Moves everything by whole pixels into an image of the size `to`, and cuts off what then lies
+    /// outside.
+    pub fn shift(&mut self, shift: [i64; 2], from: Size, to: Size, min_visible: f32) {
+        let map = Affine::translate(shift[0] as f64, shift[1] as f64);
+        self.remains.retain_mut(|bbox| {
+            let inside = map.bbox(*bbox).clipped(to);
+            inside.inspect(|inside| *bbox = *inside).is_some()
+        });
+        self.cut_each(min_visible, DropReason::Cropped, |object| {
+            let moved = map.bbox(object.bbox);
+            let (Some(shown), Some(clipped)) = (object.bbox.clipped(from), moved.clipped(to))
+            else {
+                return Some(0.0);
+            };
+            if clipped == moved {
+                object.warp(map, to);
+                return None;
+            }
+            let pixels = object.shape().map(|shape| shape.spans(from));
+            if let Some(before) = pixels.filter(|pixels| !pixels.is_empty()) {
+                let after = span::shift(&before, shift, to);
+                let kept = fraction(&after, &before);
+                let tight = span::bounds(&after).map_or(clipped, BBox::from);
+                object.reshape(tight, Some(Mask::from_spans(after)));
+                return Some(kept);
+            }
+            let shape = object.shape().map(|shape| shape.mapped(map, to));
+            object.reshape(clipped, shape);
+            (shown.area() > 0.0).then(|| clipped.area() / shown.area())
+        });
+    }
+
+    /// Whether a box passes the edge of an image of this size.
+    pub fn stick_out(&self, size: Size) -> bool {
+        self.objects
+            .iter()
+            .any(|object| sticks_out(object.bbox, size))
+    }
+
+    /// Cuts off what passes the image's edge, before a step brings that place into view.
+    pub fn trim(&mut self, size: Size) {
+        if self.stick_out(size) {
+            self.shift([0, 0], size, size, 0.0);
+        }
+        for mask in self
+            .objects
+            .iter_mut()
+            .filter_map(|object| object.mask.as_mut())
+        {
+            if mask.bounds().is_some_and(|bounds| sticks_out(bounds, size)) {
+                *mask = Mask::from_spans(mask.spans(size).into_owned());
+            }
+        }
+    }
+
+    /// Cuts `holes` out of the objects. Covered objects get tight new boxes; erased ones keep theirs.
+    pub fn cover(&mut self, holes: &[Span], size: Size, min_visible: f32, reason: DropReason) {
+        let Some(reach) = span::bounds(holes) else {
+            return;
+        };
+        self.cut_each(min_visible, reason, |object| {
+            object.bbox.pixels(size)?.intersection(reach)?;
+            let tighten = reason != DropReason::Erased;
+            cut_pixels(object, size, tighten, |pixels| {
+                span::subtract(pixels, holes)
+            })
+        });
+    }
+
+    /// [`cover`](Self::cover) for rectangles.
+    pub fn cover_rects(
+        &mut self,
+        rects: &[Rect],
+        size: Size,
+        min_visible: f32,
+        reason: DropReason,
+    ) {
+        // Only rows and columns near an object matter, and listing the others takes time.
+        let boxes = self.objects.iter().map(|object| object.bbox.xyxy());
+        let corners = boxes.flat_map(|[x1, y1, x2, y2]| [[x1, y1], [x2, y2]]);
+        let Some(near) = BBox::around(corners).and_then(|all| all.pixels(size)) else {
+            return;
+        };
+        let parts = rects.iter().filter_map(|rect| rect.intersection(near));
+        let holes = span::union(parts.flat_map(span::of_rect).collect());
+        self.cover(&holes, size, min_visible, reason);
+    }
+
+    /// Keeps only what lies in `region`.
+    pub fn keep_within(&mut self, region: &[Span], size: Size, min_visible: f32) {
+        self.cut_each(min_visible, DropReason::Cropped, |object| {
+            cut_pixels(object, size, true, |pixels| span::intersect(pixels, region))
+        });
+    }
+
+    /// Drops one object, whose pixels stay.
+    pub fn remove(&mut self, index: usize) {
+        let object = self.objects.remove(index);
+        self.remains.push(object.bbox);
+        self.dropped
+            .push(Dropped::new(&object, object.bbox, DropReason::Removed));
+    }
+
+    /// Drops the objects that `cut` leaves no more than `min_visible` of, earlier cuts counted in.
+    /// `cut` returns the fraction that it keeps of an object, or `None` if it cuts nothing off.
+    fn cut_each(
+        &mut self,
+        min_visible: f32,
+        reason: DropReason,
+        mut cut: impl FnMut(&mut Object) -> Option<f32>,
+    ) {
+        self.objects.retain_mut(|object| {
+            let before = object.bbox;
+            let Some(kept) = cut(object).filter(|&kept| kept < 1.0) else {
+                return true;
+            };
+            object.visible.reduce(kept);
+            if object.visible.fraction() > min_visible {
+                return true;
+            }
+            self.remains.extend((kept > 0.0).then_some(object.bbox));
+            self.dropped.push(Dropped::new(object, before, reason));
+            false
+        });
+    }
 }
 
-/// Removes the objects that `cut` leaves too little of. `cut` returns the share that is left, or
-/// `None` for an object that it does not touch.
-fn keep_visible(
-    objects: &mut Vec<Object>,
-    min_visible: f32,
-    reason: DropReason,
-    mut cut: impl FnMut(&mut Object) -> Option<f32>,
-) -> Vec<Dropped> {
-    let mut dropped = Vec::new();
-    objects.retain_mut(|object| {
-        let class = object.class;
-        let bbox = object.bbox;
-        let too_little = cut(object).filter(|&visible| visible < 1.0 && visible <= min_visible);
-        dropped.extend(too_little.map(|visible| Dropped {
-            op: 0,
-            class,
-            bbox,
-            reason,
-            visible,
-        }));
-        too_little.is_none()
-    });
-    dropped
+/// Replaces an object's pixels with a part of them, and returns the fraction that this keeps.
+fn cut_pixels(
+    object: &mut Object,
+    size: Size,
+    tighten: bool,
+    part: impl Fn(&[Span]) -> Vec<Span>,
+) -> Option<f32> {
+    let before = object.visible_spans(size);
+    let after = part(&before);
+    if after[..] == before[..] {
+        return None;
+    }
+    let kept = fraction(&after, &before);
+    let tight =
+        span::bounds(&after).filter(|&tight| tighten && Some(tight) != span::bounds(&before));
+    object.reshape(
+        tight.map_or(object.bbox, BBox::from),
+        Some(Mask::from_spans(after)),
+    );
+    Some(kept)
 }
 
-fn share(part: &[Span], whole: &[Span]) -> f32 {
+fn fraction(part: &[Span], whole: &[Span]) -> f32 {
     (span::area(part) as f64 / span::area(whole).max(1) as f64) as f32
 }
 
-/// Moves objects from an image of this size into a window on it, and clips them to the window.
-/// The window's corner may lie anywhere.
-pub(super) fn crop(
-    objects: &mut Vec<Object>,
-    size: Size,
-    corner: [i64; 2],
-    window: Size,
-    min_visible: f32,
-) -> Vec<Dropped> {
-    let map = Affine::translate(-corner[0] as f64, -corner[1] as f64);
-    keep_visible(objects, min_visible, DropReason::Cropped, |object| {
-        let moved = map.bbox(object.bbox);
-        let Some(clipped) = moved.clipped(window) else {
-            return Some(0.0);
-        };
-        let pixels = object
-            .mask
-            .as_ref()
-            .filter(|_| clipped != moved)
-            .map(|mask| mask.spans(size).into_owned());
-        if let Some(before) = pixels.filter(|pixels| !pixels.is_empty()) {
-            let after = span::shift(&before, corner.map(|start| -start), window);
-            let visible = share(&after, &before);
-            *object = Object {
-                bbox: span::bounds(&after).map_or(clipped, BBox::from),
-                mask: Some(Mask::from_spans(after)),
-                stated_area: None,
-                ..object.clone()
-            };
-            return Some(visible);
-        }
-        *object = Object {
-            bbox: clipped,
-            ..object.mapped(map, window)
-        };
-        (moved.area() > 0.0).then(|| clipped.area() / moved.area())
-    })
-}
-
-/// Cuts `holes` out of the objects. Covered objects get tight new boxes; erased ones keep theirs.
-pub(super) fn hide(
-    objects: &mut Vec<Object>,
-    size: Size,
-    holes: &[Span],
-    min_visible: f32,
-    reason: DropReason,
-) -> Vec<Dropped> {
-    let reach = span::bounds(holes).unwrap_or_default();
-    keep_visible(objects, min_visible, reason, |object| {
-        object.bbox.pixels(size)?.intersection(reach)?;
-        let before = object.spans(size);
-        let after = span::subtract(&before, holes);
-        if after[..] == before[..] {
-            return None;
-        }
-        let visible = share(&after, &before);
-        let tight = span::bounds(&after);
-        if reason == DropReason::Covered && tight != span::bounds(&before) {
-            object.bbox = tight.map_or(object.bbox, BBox::from);
-        }
-        object.mask = object.mask.is_some().then(|| Mask::from_spans(after));
-        object.stated_area = None;
-        Some(visible)
-    })
-}
-
-/// The pixels of `rects` within the bounds of all objects: all that [`hide`] needs of them.
-pub(super) fn spans_near(rects: &[Rect], objects: &[Object], size: Size) -> Vec<Span> {
-    let corners = objects
-        .iter()
-        .map(|object| object.bbox.xyxy())
-        .flat_map(|[x1, y1, x2, y2]| [[x1, y1], [x2, y2]]);
-    let near = BBox::around(corners)
-        .and_then(|all| all.pixels(size))
-        .unwrap_or_default();
-    span::union(
-        rects
-            .iter()
-            .filter_map(|rect| rect.intersection(near))
-            .flat_map(span::of_rect)
-            .collect(),
-    )
+fn sticks_out(bbox: BBox, [width, height]: Size) -> bool {
+    let [x1, y1, x2, y2] = bbox.xyxy();
+    let overhang = [-x1, -y1, x2 - width as f32, y2 - height as f32];
+    overhang.iter().any(|&pixels| pixels > ROUNDING) || bbox.clipped([width, height]).is_none()
 }

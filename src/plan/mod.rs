@@ -3,32 +3,41 @@
 //! A transform settles every random choice and hands [`Op`]s to a [`Scene`], which paints and
 //! records them. The record is a [`Plan`], and replaying it takes the same path.
 
-mod figure;
+mod composite;
+mod custom;
+mod donor;
 mod labels;
+mod lazy_scan;
+mod lower;
 mod op;
-mod paint;
 mod project;
 mod scene;
+mod tone;
+mod warp;
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use figure::Figure;
+pub use custom::register_operation;
+pub(crate) use lazy_scan::LazyScan;
+use lower::Step;
 use op::is_default;
 pub use op::{Op, PowerFusion};
 pub use project::luminance_loss;
 pub(crate) use project::pose;
 pub use scene::Scene;
-pub(crate) use scene::check_white_level;
 
-use crate::geometry::{Affine, BBox, Size};
+use crate::geometry::{BBox, Size};
 use crate::pixels::AsCanvas;
-use crate::sample::{Bank, Sample};
+use crate::sample::{Bank, Cutout, Object, Sample};
 use crate::{Error, Result};
 
-/// The version of the plan format, blend formulas included, that this release writes.
-pub const PLAN_VERSION: u32 = 1;
+/// The version of the plan format, blend formulas included, that this release writes. It replays
+/// all earlier ones too.
+pub const PLAN_VERSION: u32 = 2;
 
-/// What a transform or an operation takes, from least to most.
+/// What a transform or an operation needs, from least to most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Needs {
     /// Only pixels: it keeps size and labels, and so works in place on any image.
@@ -36,7 +45,7 @@ pub enum Needs {
     Pixels,
     /// A [`Sample`], since it changes size or labels.
     Sample,
-    /// A [`Sample`] and a [`Bank`] of second images.
+    /// A [`Sample`] and a [`Bank`] of donor images.
     Bank,
 }
 
@@ -65,7 +74,7 @@ pub struct Plan {
     pub width: u32,
     /// The image's height before the first operation.
     pub height: u32,
-    /// The value of white, where it is not the pixel type's.
+    /// The value of white, where it was stated.
     #[serde(default, skip_serializing_if = "is_default")]
     pub white_level: Option<f32>,
     /// The operations, in order.
@@ -76,11 +85,36 @@ pub struct Plan {
     /// Why something that was drawn was left out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skipped: Vec<String>,
+    /// How each projected item was cut out, so that a replay does not depend on the cutter.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outlines: Vec<ItemOutline>,
+}
+
+/// The pixels of a donor that an [`Op::Project`] took.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ItemOutline {
+    /// The operation's index in the plan.
+    pub op: usize,
+    cutout: Arc<Cutout>,
+}
+
+/// What a plan may have changed; see [`Plan::changes`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Changes {
+    /// Any pixel.
+    pub pixels: bool,
+    /// The image's size, or where its points lie.
+    pub geometry: bool,
+    /// Any box or mask, or the list of objects.
+    pub labels: bool,
 }
 
 /// An object that an operation removed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Dropped {
     /// The operation's index in the plan.
     pub op: usize,
@@ -90,8 +124,21 @@ pub struct Dropped {
     pub bbox: BBox,
     /// What happened to it.
     pub reason: DropReason,
-    /// The share of it that was left.
+    /// The fraction of it that was left, all cuts counted in.
     pub visible: f32,
+}
+
+impl Dropped {
+    /// The scene fills in the operation's index.
+    fn new(object: &Object, bbox: BBox, reason: DropReason) -> Self {
+        Self {
+            op: 0,
+            class: object.class,
+            bbox,
+            reason,
+            visible: object.visible.fraction(),
+        }
+    }
 }
 
 /// Why an object was dropped.
@@ -105,6 +152,10 @@ pub enum DropReason {
     Erased,
     /// Another object was pasted over it.
     Covered,
+    /// Resizing left no pixel of what cuts had spared.
+    Shrunk,
+    /// A user's transform dropped it.
+    Removed,
 }
 
 impl Plan {
@@ -118,22 +169,35 @@ impl Plan {
             ops,
             dropped: Vec::new(),
             skipped: Vec::new(),
+            outlines: Vec::new(),
         }
     }
 
-    /// Replays a plan that keeps size and labels. After an error the image is untouched.
+    /// Replays a plan that keeps size and labels, on the image that it was drawn for.
+    ///
+    /// # Errors
+    ///
+    /// If the plan does not fit the image, which is then untouched, or a user's operation fails.
     pub fn apply(&self, image: &mut (impl AsCanvas + ?Sized)) -> Result<()> {
-        let mut scene = Scene::in_place(image.as_canvas()?, &[]);
-        self.prepare(&mut scene)?;
-        self.ops
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, op)| scene.check(op, index))?;
-        self.ops.iter().try_for_each(|op| scene.paint_checked(op))
+        self.apply_in_place(&mut Scene::in_place(image, &[])?)
     }
 
-    /// Replays any plan; `bank` holds the second images that it names. After an error the sample
-    /// is untouched.
+    /// Not generic, so that it is compiled once and in this crate.
+    fn apply_in_place<'a>(&'a self, scene: &mut Scene<'a>) -> Result<()> {
+        self.prepare(scene)?;
+        let ops = || self.ops.iter().enumerate();
+        // The first operation is checked before anything is painted in any case.
+        for (index, op) in ops().skip(1) {
+            scene.lower(op, index)?;
+        }
+        ops().try_for_each(|(index, op)| scene.run(&scene.lower(op, index)?))
+    }
+
+    /// Replays any plan; `bank` holds the donor images that it names.
+    ///
+    /// # Errors
+    ///
+    /// If the plan does not fit the sample, or a donor is missing. The sample is then untouched.
     pub fn apply_sample(&self, sample: &mut Sample, bank: Option<&Bank>) -> Result<()> {
         let mut scene = Scene::owning(sample.clone(), bank);
         self.prepare(&mut scene)?;
@@ -141,48 +205,91 @@ impl Plan {
         scene.finish_into(sample).map(drop)
     }
 
-    fn prepare(&self, scene: &mut Scene<'_>) -> Result<()> {
-        if self.version != PLAN_VERSION {
-            return Err(Error::invalid(
-                "plan",
-                format!(
-                    "its version is {}; this release paints version {PLAN_VERSION}",
-                    self.version
-                ),
-            ));
+    fn prepare<'a>(&'a self, scene: &mut Scene<'a>) -> Result<()> {
+        let Self {
+            version,
+            width,
+            height,
+            ..
+        } = *self;
+        if !(1..=PLAN_VERSION).contains(&version) {
+            let cause =
+                format!("its version is {version}; this release paints 1 to {PLAN_VERSION}");
+            return Err(Error::invalid("plan", cause));
         }
-        let [width, height] = scene.size();
-        if [width, height] != [self.width, self.height] {
-            return Err(Error::invalid(
-                "plan",
-                format!(
-                    "it is for an image of {}×{}, not {width}×{height}",
-                    self.width, self.height
-                ),
-            ));
+        let size = scene.size();
+        if size != [width, height] {
+            let cause = format!(
+                "it is for an image of {width}×{height}, not {}×{}",
+                size[0], size[1]
+            );
+            return Err(Error::invalid("plan", cause));
         }
-        self.white_level
-            .map_or(Ok(()), |level| scene.set_white_level(level))
+        scene.replay(self)
     }
 
-    /// Maps a box in the output, such as a detection, back to the original image, and clips it.
-    /// `None` if it lies wholly outside, as on padding.
-    pub fn to_original(&self, bbox: BBox) -> Option<BBox> {
-        self.motion_from(0)
-            .inverse()
-            .bbox(bbox)
-            .clipped([self.width, self.height])
-    }
-
-    /// Where the operations from this index on move the image's points.
-    pub(crate) fn motion_from(&self, first: usize) -> Affine {
-        let mut map = Affine::IDENTITY;
-        let mut size = [self.width, self.height];
-        for (index, op) in self.ops.iter().enumerate() {
-            if let Some((step, next)) = labels::motion(op, size) {
-                (map, size) = (if index < first { map } else { map.then(step) }, next);
+    /// What the operations may have changed. What is not marked is just as it was.
+    ///
+    /// ```
+    /// use bgmix::{Op, Plan};
+    ///
+    /// assert!(Plan::new([40, 30], vec![Op::HorizontalFlip {}]).changes().geometry);
+    /// assert!(!Plan::new([40, 30], vec![Op::QuarterTurn { turns: 0 }]).changes().pixels);
+    /// ```
+    pub fn changes(&self) -> Changes {
+        let mut changes = Changes::default();
+        for step in self.steps() {
+            match step {
+                Step::Warp(warp) => {
+                    changes.geometry |= !warp.is_identity();
+                    changes.pixels |= !warp.is_identity();
+                    changes.labels |= !warp.is_identity() || warp.clips();
+                }
+                Step::Tone(_) => changes.pixels = true,
+                Step::Composite(composite) => {
+                    changes.pixels = true;
+                    changes.labels |= composite.needs() > Needs::Pixels;
+                }
+                Step::Label(_) | Step::Unlabel(_) => changes.labels = true,
             }
         }
-        map
+        changes
+    }
+
+    /// Maps a box in the output, such as a detection, back to the original image. It is clipped to
+    /// the part of the original that the output shows: `None` if it lies wholly on padding.
+    pub fn to_original(&self, bbox: BBox) -> Option<BBox> {
+        let steps: Vec<Step<'_>> = self.steps().collect();
+        let mut bbox = bbox;
+        for warp in steps.iter().rev().filter_map(Step::as_warp) {
+            bbox = warp.map.inverse().bbox(bbox.clipped(warp.to)?);
+        }
+        bbox.clipped([self.width, self.height])
+    }
+
+    /// For each operation, the rectangle that it copied within the image and the one that it blended
+    /// into, if any, as they lie in the output.
+    #[cfg(feature = "preview")]
+    pub(crate) fn patches(&self) -> Vec<[Option<BBox>; 2]> {
+        let mut patches: Vec<[Option<BBox>; 2]> = Vec::new();
+        for step in self.steps() {
+            if let Step::Composite(composite) = &step {
+                patches.push(composite.patch().map(|rect| rect.map(BBox::from)));
+            } else if let Some(warp) = step.as_warp() {
+                for bbox in patches.as_flattened_mut() {
+                    *bbox = bbox.and_then(|bbox| warp.map.bbox(bbox).clipped(warp.to));
+                }
+            }
+        }
+        patches
+    }
+
+    /// The operations as steps, each for the size that those before it leave.
+    fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        self.ops.iter().scan([self.width, self.height], |size, op| {
+            let step = op.lower_unchecked(*size);
+            *size = step.as_warp().map_or(*size, |warp| warp.to);
+            Some(step)
+        })
     }
 }

@@ -1,9 +1,12 @@
 //! Painting a threat item into a scan.
 
-use super::{PowerFusion, Scene};
+use std::sync::Arc;
+
+use super::composite::Projection;
+use super::{ItemOutline, Op, Scene};
 use crate::geometry::{Affine, BBox, Mask, span};
 use crate::kernel::{self, Fusion};
-use crate::sample::{Item, Object};
+use crate::sample::Item;
 use crate::{Error, Result};
 
 /// Flips, then turns and scales about the origin.
@@ -27,23 +30,57 @@ pub fn luminance_loss(item: f64, bag: f64, fused: f64, [w1, w2]: [f64; 2]) -> f6
     1.0 - libm::log(likeness(item, w1)) - libm::log(likeness(bag, w2))
 }
 
-impl Item {
-    /// The item's tight box under `map`.
-    pub(crate) fn bounds(&self, map: Affine) -> BBox {
-        BBox::around(self.outline.iter().map(|&point| map.point(point))).unwrap_or(self.object.bbox)
-    }
-}
-
 impl Scene<'_> {
-    pub(super) fn project(
-        &mut self,
-        item: &Item,
-        pose: Affine,
-        center: [f32; 2],
-        power: Option<PowerFusion>,
-    ) -> Result<()> {
+    /// Paints an [`Op::Project`] of an item that is cut already, and records the item's outline.
+    pub(crate) fn paint_item(&mut self, op: Op, item: Arc<Item>) -> Result<()> {
+        let outline = ItemOutline {
+            op: self.plan.ops.len(),
+            cutout: Arc::clone(&item.cutout),
+        };
+        self.drawn_item = Some(item);
+        let outcome = self.paint(op);
+        self.drawn_item = None;
+        outcome?;
+        self.plan.outlines.push(outline);
+        Ok(())
+    }
+
+    /// The item that was just drawn, or else the one that the replayed plan outlines.
+    fn item(&mut self, key: &str, object: usize) -> Result<Arc<Item>> {
+        if let Some(item) = self.drawn_item.take() {
+            return Ok(item);
+        }
+        let donor = self.bank()?.donor(key)?;
+        let op = self.plan.ops.len();
+        let outlines = self.replayed.map_or(&[][..], |plan| &plan.outlines);
+        let target = donor.donated(key, object)?;
+        let item = match outlines.iter().find(|outline| outline.op == op) {
+            Some(outline) => {
+                Item::outlined(&donor, target, Arc::clone(&outline.cutout), self.format())
+            }
+            None => Item::version_1(&donor, target, self.format()),
+        };
+        item.map(Arc::new).ok_or_else(|| {
+            Error::invalid(
+                "bank",
+                format!("image {key:?} has no object {object} that can be cut out"),
+            )
+        })
+    }
+
+    pub(super) fn project(&mut self, projection: Projection<'_>) -> Result<()> {
+        let Projection {
+            key,
+            object,
+            flip,
+            angle,
+            scale,
+            center,
+            power,
+        } = projection;
+        let item = self.item(key, object)?;
         let size = self.size();
-        let white = self.white();
+        let pose = pose(flip, angle, scale);
         let posed = item.bounds(pose);
         let [x, y, width, height] = posed.xywh().map(f64::from);
         let to_center = Affine::translate(
@@ -51,34 +88,41 @@ impl Scene<'_> {
             f64::from(center[1]) - y - height / 2.0,
         );
         let map = pose.then(to_center);
-        let bbox = to_center
-            .bbox(posed)
-            .clipped(size)
-            .ok_or_else(|| Error::invalid("projected item", "it lies outside the image"))?;
+
+        let white = self.white();
         let fusion = power.map_or(Fusion::Multiply, |power| {
             Fusion::power(power.item_weights, power.air * white)
         });
-        let (figure, objects) = self.owned()?;
         let region = span::fill_mapped(&item.reach, map, size);
-        kernel::project(
-            figure.canvas(),
-            &region,
-            &item.pixels,
-            item.size,
-            map.inverse(),
-            &fusion,
-        );
-        let mask = item
-            .object
-            .mask
-            .as_ref()
-            .map(|_| Mask::from_spans(span::fill_mapped(&item.outline, map, size)));
-        objects.push(Object {
-            bbox,
-            mask,
-            stated_area: None,
-            ..item.object.clone()
-        });
+        for (band, pixels) in item.bands.iter().enumerate() {
+            kernel::project(
+                self.canvas(),
+                band,
+                &region,
+                pixels,
+                item.size,
+                map.inverse(),
+                &fusion,
+            );
+        }
+
+        for part in &item.parts {
+            let tight = BBox::around(part.outline.iter().map(|&corner| pose.point(corner)));
+            let Some(bbox) = tight.and_then(|tight| to_center.bbox(tight).clipped(size)) else {
+                continue;
+            };
+            let Some(mut object) = part.label.clone() else {
+                self.labels.remains.push(bbox);
+                continue;
+            };
+            // An object without a mask keeps its shape too, so that later cuts are measured on that.
+            let shape = match object.mask {
+                Some(_) => Mask::from_spans(span::fill_mapped(&part.outline, map, size)),
+                None => Mask::from_polygons(vec![part.outline.clone()])?.mapped(map, size),
+            };
+            object.reshape(bbox, Some(shape));
+            self.labels.objects.push(object);
+        }
         Ok(())
     }
 }

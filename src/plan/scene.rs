@@ -1,7 +1,15 @@
-use super::{Dropped, Figure, Needs, Op, Plan};
+//! The one executor: it checks, paints and records operations.
+
+use std::sync::Arc;
+
+use super::composite::PasteRun;
+use super::labels::Labels;
+use super::lower::Step;
+use super::{Dropped, LazyScan, Needs, Op, Plan};
 use crate::geometry::{BBox, Size};
-use crate::pixels::{Canvas, Depth, PixelFormat, View};
-use crate::sample::{Bank, Object, Sample};
+use crate::pixels::white::{self, Contradiction};
+use crate::pixels::{AsCanvas, Canvas, PixelFormat, View};
+use crate::sample::{Bank, Item, Object, Origin, Sample, refuse_normalised};
 use crate::{Error, Result};
 
 /// One image while transforms work on it.
@@ -10,36 +18,77 @@ use crate::{Error, Result};
 /// operations with [`paint`](Self::paint).
 #[derive(Debug)]
 pub struct Scene<'a> {
-    pub(super) target: Target<'a>,
+    pixels: Pixels<'a>,
+    pub(super) labels: Labels,
     pub(super) plan: Plan,
+    /// The plan that is being replayed, if one is.
+    pub(super) replayed: Option<&'a Plan>,
     bank: Option<&'a Bank>,
-    /// The last second image, since drawing and painting both need it.
-    second: Option<(String, Sample)>,
+    white_checked: bool,
+    /// Drawing and painting both need a donor, so the last one is kept, with its key.
+    pub(super) last_donor: Option<(String, Sample)>,
+    /// The item of the projection that is being painted.
+    pub(super) drawn_item: Option<Arc<Item>>,
+    pub(super) paste_run: Option<PasteRun>,
 }
 
 #[derive(Debug)]
-pub(super) enum Target<'a> {
-    InPlace(Canvas<'a>, &'a [BBox]),
-    Owned(Figure, Vec<Object>),
+enum Pixels<'a> {
+    /// The caller's own, with boxes that cannot change.
+    Borrowed(Canvas<'a>, &'a [BBox]),
+    Owned(LazyScan),
 }
 
 impl<'a> Scene<'a> {
-    pub(crate) fn in_place(canvas: Canvas<'a>, boxes: &'a [BBox]) -> Self {
-        Self {
-            plan: Plan::new(canvas.view().size(), Vec::new()),
-            target: Target::InPlace(canvas, boxes),
-            bank: None,
-            second: None,
-        }
+    #[inline]
+    pub(crate) fn in_place(
+        image: &'a mut (impl AsCanvas + ?Sized),
+        boxes: &'a [BBox],
+    ) -> Result<Self> {
+        let white_level = image.as_scan().and_then(|scan| scan.white_level());
+        let remains = image.as_scan().map(|scan| scan.remains.clone());
+        let labels = Labels::new(Vec::new(), remains.unwrap_or_default());
+        let pixels = Pixels::Borrowed(image.as_canvas()?, boxes);
+        Ok(Self::new(pixels, labels, white_level, None))
     }
 
     pub(crate) fn owning(sample: Sample, bank: Option<&'a Bank>) -> Self {
-        let plan = Plan::new(sample.image.size(), Vec::new());
-        Self {
-            plan,
-            target: Target::Owned(Figure::new(sample.image), sample.objects),
+        let Sample {
+            mut image,
+            mut objects,
+        } = sample;
+        for (index, object) in objects.iter_mut().enumerate() {
+            object.origin = Origin::Input(index);
+        }
+        let white_level = image.white_level();
+        let labels = Labels::new(objects, std::mem::take(&mut image.remains));
+        Self::new(
+            Pixels::Owned(LazyScan::new(image)),
+            labels,
+            white_level,
             bank,
-            second: None,
+        )
+    }
+
+    #[inline]
+    fn new(
+        pixels: Pixels<'a>,
+        labels: Labels,
+        white_level: Option<f32>,
+        bank: Option<&'a Bank>,
+    ) -> Self {
+        let mut plan = Plan::new(pixels.size(), Vec::new());
+        plan.white_level = white_level;
+        Self {
+            pixels,
+            labels,
+            plan,
+            replayed: None,
+            bank,
+            white_checked: false,
+            last_donor: None,
+            drawn_item: None,
+            paste_run: None,
         }
     }
 
@@ -47,36 +96,34 @@ impl<'a> Scene<'a> {
         self.plan
     }
 
-    /// What an owning scene holds, its last geometry still unpainted.
-    pub(crate) fn into_parts(self) -> Result<(Figure, Vec<Object>, Plan)> {
-        match self.target {
-            Target::InPlace(..) => Err(Error::invalid("transform", lacking(Needs::Sample))),
-            Target::Owned(figure, objects) => Ok((figure, objects, self.plan)),
+    /// What an owning scene holds, with its last warps still unpainted.
+    pub(crate) fn into_parts(self) -> Result<(LazyScan, Vec<Object>, Plan)> {
+        match self.pixels {
+            Pixels::Borrowed(..) => Err(Error::invalid("transform", lacking(Needs::Sample))),
+            Pixels::Owned(scan) => Ok((scan, self.labels.objects, self.plan)),
         }
     }
 
-    pub(crate) fn finish_into(self, sample: &mut Sample) -> Result<Plan> {
-        let (figure, objects, plan) = self.into_parts()?;
-        *sample = Sample {
-            image: figure.into_scan(),
-            objects,
-        };
+    pub(crate) fn finish_into(mut self, sample: &mut Sample) -> Result<Plan> {
+        let remains = std::mem::take(&mut self.labels.remains);
+        let (scan, objects, plan) = self.into_parts()?;
+        let mut image = scan.into_scan();
+        image.set_white_level(plan.white_level);
+        image.remains = remains;
+        *sample = Sample { image, objects };
         Ok(plan)
     }
 
     /// The image's width and height now.
     pub fn size(&self) -> Size {
-        match &self.target {
-            Target::InPlace(canvas, _) => canvas.view().size(),
-            Target::Owned(figure, _) => figure.size(),
-        }
+        self.pixels.size()
     }
 
     /// The image's pixel type.
     pub fn format(&self) -> PixelFormat {
-        match &self.target {
-            Target::InPlace(canvas, _) => canvas.view().format(),
-            Target::Owned(figure, _) => figure.format(),
+        match &self.pixels {
+            Pixels::Borrowed(canvas, _) => canvas.view().format(),
+            Pixels::Owned(scan) => scan.format(),
         }
     }
 
@@ -89,72 +136,71 @@ impl<'a> Scene<'a> {
 
     /// The pixels now.
     pub fn view(&mut self) -> View<'_> {
-        match &mut self.target {
-            Target::InPlace(canvas, _) => canvas.view(),
-            Target::Owned(figure, _) => figure.scan().view(),
+        match &mut self.pixels {
+            Pixels::Borrowed(canvas, _) => canvas.view(),
+            Pixels::Owned(scan) => scan.painted().view(),
         }
     }
 
     /// The ground-truth boxes now.
     pub fn boxes(&self) -> impl Iterator<Item = BBox> {
-        let bare = if let Target::InPlace(_, boxes) = self.target {
-            boxes
-        } else {
-            &[]
-        };
-        bare.iter().copied().chain(
-            self.objects()
-                .unwrap_or_default()
-                .iter()
-                .map(|object| object.bbox),
-        )
+        let labelled = self.labels.objects.iter().map(|object| object.bbox);
+        self.bare_boxes().iter().copied().chain(labelled)
+    }
+
+    fn bare_boxes(&self) -> &[BBox] {
+        match self.pixels {
+            Pixels::Borrowed(_, boxes) => boxes,
+            Pixels::Owned(_) => &[],
+        }
     }
 
     /// The objects now, unless the caller gave only boxes.
     pub fn objects(&self) -> Option<&[Object]> {
-        if let Target::Owned(_, objects) = &self.target {
-            Some(objects)
-        } else {
-            None
-        }
+        matches!(self.pixels, Pixels::Owned(_)).then_some(&self.labels.objects)
     }
 
-    /// The second images.
+    /// Boxes around what is left of dropped objects. Do not copy pixels from there: the copy would
+    /// be a threat without a label.
+    pub fn remains(&self) -> &[BBox] {
+        &self.labels.remains
+    }
+
+    /// The donor images.
+    ///
+    /// # Errors
+    ///
+    /// If the caller gave none.
     pub fn bank(&self) -> Result<&'a Bank> {
         self.bank
             .ok_or_else(|| Error::invalid("transform", lacking(Needs::Bank)))
     }
 
-    /// A second image, in this image's pixel type.
-    pub fn second(&mut self, key: &str) -> Result<Sample> {
-        if let Some((_, sample)) = self.second.as_ref().filter(|(last, _)| last == key) {
-            return Ok(sample.clone());
-        }
-        let mut sample = self.bank()?.load(key)?;
-        let own = self.format();
-        let other = sample.image.format().depth();
-        // At the same depth, take it to come from the same scanner and share the white level.
-        sample.image = sample.image.rescaled(
-            own,
-            if other == own.depth() {
-                1.0
-            } else {
-                self.white() / other.white()
-            },
-        );
-        self.second = Some((key.to_owned(), sample.clone()));
-        Ok(sample)
-    }
-
     /// Checks an operation, paints it and records it.
+    ///
+    /// # Errors
+    ///
+    /// If the operation does not fit the image, or needs more than the scene has.
     pub fn paint(&mut self, op: Op) -> Result<()> {
-        self.check(&op, self.plan.ops.len())?;
-        self.paint_checked(&op)?;
+        self.run(&self.lower(&op, self.plan.ops.len())?)?;
+        if !self.labels.dropped.is_empty() {
+            let index = self.plan.ops.len();
+            let dropped = self.labels.dropped.drain(..);
+            self.plan.dropped.extend(dropped.map(|dropped| Dropped {
+                op: index,
+                ..dropped
+            }));
+        }
         self.plan.ops.push(op);
         Ok(())
     }
 
     /// Lets you change the pixels yourself, and records `name` and `params` as an [`Op::Custom`].
+    /// The plan replays once [`register_operation`](crate::register_operation) knows that name.
+    ///
+    /// # Errors
+    ///
+    /// Those of `paint`.
     pub fn paint_custom(
         &mut self,
         name: &str,
@@ -169,33 +215,174 @@ impl<'a> Scene<'a> {
         Ok(())
     }
 
+    /// Adds a label, for something that you have painted, and records it as an [`Op::AddObject`].
+    ///
+    /// # Errors
+    ///
+    /// If the scene has only boxes, or the object lies wholly outside the image.
+    pub fn add_object(&mut self, object: Object) -> Result<()> {
+        let Object {
+            bbox,
+            class,
+            mask,
+            crowd,
+            difficult,
+            attributes,
+            ..
+        } = object;
+        self.paint(Op::AddObject {
+            bbox,
+            class,
+            mask,
+            crowd,
+            difficult,
+            attributes,
+        })
+    }
+
+    /// Drops the label with this index in [`objects`](Self::objects), and records it as an
+    /// [`Op::DropObject`]. Later objects move up by one.
+    ///
+    /// # Errors
+    ///
+    /// If the scene has only boxes, or no such object.
+    pub fn drop_object(&mut self, object: usize) -> Result<()> {
+        self.paint(Op::DropObject { object })
+    }
+
     /// Records why something that was drawn is left out.
     pub fn skip(&mut self, reason: impl Into<String>) {
         self.plan.skipped.push(reason.into());
     }
 
-    pub(crate) fn set_white_level(&mut self, level: f32) -> Result<()> {
-        let depth = self.format().depth();
-        let refuse = |cause: &str| Err(Error::invalid(format_args!("white level {level}"), cause));
-        check_white_level(level)?;
-        if depth != Depth::F32 && (level > depth.white() || level.fract() != 0.0) {
-            refuse(&format!(
-                "it is not a value of this image's {depth:?} channels"
-            ))
-        } else if level != self.white() && !self.plan.ops.is_empty() {
-            refuse("earlier steps have painted with another one; state it on the whole pipeline")
-        } else {
-            self.plan.white_level = Some(level);
-            Ok(())
+    /// The step of the plan's `index`th operation, if this scene can paint it.
+    #[inline(always)]
+    pub(super) fn lower<'op>(&self, op: &'op Op, index: usize) -> Result<Step<'op>> {
+        let refuse = |cause: &str| Error::invalid(format_args!("plan operation {index}"), cause);
+        let step = op.lower(self.size()).map_err(|cause| refuse(&cause))?;
+        self.require(step.needs()).map_err(refuse)?;
+        Ok(step)
+    }
+
+    #[inline]
+    pub(super) fn run(&mut self, step: &Step<'_>) -> Result<()> {
+        let white = self.white();
+        match step {
+            Step::Warp(warp) => {
+                if warp.fills() {
+                    self.check_white()?;
+                }
+                let Pixels::Owned(scan) = &mut self.pixels else {
+                    return Err(Error::invalid("transform", lacking(Needs::Sample)));
+                };
+                warp.move_pixels(scan, white);
+                warp.move_labels(&mut self.labels);
+            }
+            Step::Tone(tone) => tone.apply(self.canvas(), white)?,
+            Step::Composite(composite) => {
+                if composite.uses_white() {
+                    self.check_white()?;
+                }
+                self.composite(composite)?;
+            }
+            Step::Label(object) => self.labels.objects.push(Object::clone(object)),
+            &Step::Unlabel(index) => {
+                let count = self.labels.objects.len();
+                if index >= count {
+                    let cause = format!("it cannot be dropped, as there are only {count}");
+                    return Err(Error::invalid(format_args!("object {index}"), cause));
+                }
+                self.labels.remove(index);
+            }
         }
+        Ok(())
+    }
+
+    /// Makes this the replay of `plan`, whose white level is then beyond doubt.
+    pub(super) fn replay(&mut self, plan: &'a Plan) -> Result<()> {
+        self.replayed = Some(plan);
+        self.plan.version = plan.version;
+        self.white_checked = true;
+        plan.white_level
+            .map_or(Ok(()), |level| self.set_white_level(level))
+    }
+
+    pub(crate) fn set_white_level(&mut self, level: f32) -> Result<()> {
+        white::check_level_for(level, self.format().depth())?;
+        let refuse = |cause: &str| Err(Error::invalid(format_args!("white level {level}"), cause));
+        match self.plan.white_level {
+            Some(stated) if stated != level => refuse(&format!("the scan's is stated as {stated}")),
+            None if level != self.white() && !self.plan.ops.is_empty() => {
+                refuse("earlier steps have painted with another one; state it on the scan")
+            }
+            _ => {
+                self.plan.white_level = Some(level);
+                Ok(())
+            }
+        }
+    }
+
+    /// What speaks against the pixel type's white, if no level is stated.
+    pub(super) fn doubt(&self) -> Option<Contradiction> {
+        let view = match &self.pixels {
+            _ if self.white_checked || self.plan.white_level.is_some() => return None,
+            Pixels::Borrowed(canvas, _) => canvas.view(),
+            Pixels::Owned(scan) => scan.unwarped(),
+        };
+        Contradiction::find(view, self.white())
+    }
+
+    /// An error if no white level is stated, and the pixels contradict their type's.
+    #[inline]
+    pub(crate) fn check_white(&mut self) -> Result<()> {
+        if self.white_checked {
+            return Ok(());
+        }
+        if let Some(doubt) = self.doubt() {
+            return Err(
+                doubt.into_error("image", "the scan, its source, the loader or the transform")
+            );
+        }
+        self.white_checked = true;
+        Ok(())
+    }
+
+    /// An error if the boxes are plainly fractions of the image.
+    pub(crate) fn check_boxes(&self) -> Result<()> {
+        let bare = self.bare_boxes().iter().copied();
+        refuse_normalised(bare, &self.labels.objects, self.size())
+    }
+
+    /// Readies a sample for a batch: transparent pixels become air, and boxes end at the image's
+    /// edge. Both are operations, so that the plan replays and tells what was dropped.
+    #[cfg(feature = "loader")]
+    pub(crate) fn tidy(&mut self) -> Result<()> {
+        if let Pixels::Owned(scan) = &mut self.pixels
+            && !crate::pixels::alpha::is_opaque(scan.painted())
+        {
+            self.paint(Op::FillTransparent {})?;
+        }
+        self.clip_labels()
+    }
+
+    #[cfg(feature = "loader")]
+    pub(crate) fn clip_labels(&mut self) -> Result<()> {
+        if self.labels.stick_out(self.size()) {
+            let rect = crate::Rect::whole(self.size());
+            self.paint(Op::Crop {
+                rect,
+                min_visible: 0.0,
+            })?;
+        }
+        Ok(())
     }
 
     /// An error unless the scene offers what is needed.
     pub(crate) fn require(&self, needs: Needs) -> Result<(), &'static str> {
-        let offered = match (&self.target, self.bank) {
-            (Target::InPlace(..), _) => Needs::Pixels,
-            (_, None) => Needs::Sample,
-            (_, Some(_)) => Needs::Bank,
+        let offered = match (&self.pixels, self.bank) {
+            (Pixels::Borrowed(..), _) => Needs::Pixels,
+            (Pixels::Owned(_), None) => Needs::Sample,
+            (Pixels::Owned(_), Some(_)) => Needs::Bank,
         };
         if needs <= offered {
             Ok(())
@@ -204,50 +391,27 @@ impl<'a> Scene<'a> {
         }
     }
 
-    pub(super) fn check(&self, op: &Op, index: usize) -> Result<()> {
-        let checked = self
-            .require(op.needs())
-            .map_err(String::from)
-            .and_then(|()| op.check(self.size()));
-        checked.map_err(|cause| Error::invalid(format_args!("plan operation {index}"), cause))
-    }
-
     pub(super) fn canvas(&mut self) -> Canvas<'_> {
-        match &mut self.target {
-            Target::InPlace(canvas, _) => canvas.reborrow(),
-            Target::Owned(figure, _) => figure.canvas(),
+        match &mut self.pixels {
+            Pixels::Borrowed(canvas, _) => canvas.reborrow(),
+            Pixels::Owned(scan) => scan.painted().canvas(),
         }
-    }
-
-    pub(super) fn owned(&mut self) -> Result<(&mut Figure, &mut Vec<Object>)> {
-        match &mut self.target {
-            Target::InPlace(..) => Err(Error::invalid("transform", lacking(Needs::Sample))),
-            Target::Owned(figure, objects) => Ok((figure, objects)),
-        }
-    }
-
-    pub(super) fn record(&mut self, dropped: Vec<Dropped>) {
-        let op = self.plan.ops.len();
-        self.plan
-            .dropped
-            .extend(dropped.into_iter().map(|dropped| Dropped { op, ..dropped }));
     }
 }
 
-pub(crate) fn check_white_level(level: f32) -> Result<()> {
-    if level.is_normal() && level > 0.0 {
-        Ok(())
-    } else {
-        Err(Error::invalid(
-            "white_level",
-            format!("{level} is not a positive, finite number"),
-        ))
+impl Pixels<'_> {
+    fn size(&self) -> Size {
+        match self {
+            Self::Borrowed(canvas, _) => canvas.view().size(),
+            Self::Owned(scan) => scan.size(),
+        }
     }
 }
 
 fn lacking(needs: Needs) -> &'static str {
-    match needs {
-        Needs::Bank => "it takes second images, so it needs a sample and a bank of them",
-        _ => "it changes the image's size or labels, so it cannot work in place and needs a sample",
+    if needs == Needs::Bank {
+        "it takes second images as donors, so it needs a sample and a bank of them"
+    } else {
+        "it changes the image's size or labels, so it cannot work in place and needs a sample"
     }
 }

@@ -6,8 +6,11 @@ use crate::pixels::View;
 /// Cells along each side of the grid on which the image is probed.
 const GRID: usize = 24;
 
-/// A probe belongs to the bag when it passes less than this share of what air passes.
+/// A probe belongs to the bag when it passes less than this fraction of what air passes.
 const DENSE: f32 = 0.93;
+
+/// The rank of air among the probes: bright, yet below any glare or white lettering.
+const AIR_RANK: usize = GRID * GRID * 9 / 10;
 
 /// A coarse outline of what lies on the belt.
 pub(crate) struct Bag {
@@ -34,7 +37,7 @@ impl Bag {
         let mut sorted = probes;
         let air = *sorted
             .as_flattened_mut()
-            .select_nth_unstable_by(GRID * GRID * 9 / 10, f32::total_cmp)
+            .select_nth_unstable_by(AIR_RANK, f32::total_cmp)
             .1;
         let dense = probes.map(|row| {
             row.iter().rev().fold(0u32, |bits, &value| {

@@ -1,8 +1,7 @@
-//! An image with its objects, and where second images come from.
+//! An image with its objects, and where donor images come from.
 
 mod bag;
 mod bank;
-mod density;
 mod item;
 mod object;
 mod source;
@@ -10,12 +9,13 @@ mod stated;
 
 pub(crate) use bag::Bag;
 pub use bank::Bank;
-pub(crate) use item::Item;
+pub(crate) use bank::{DrawnItem, MAX_DRAWS};
+pub(crate) use item::{Cutout, Item};
 pub use object::{Attributes, Object, Origin, Visible};
 pub use source::Source;
 pub use stated::Stated;
 
-use crate::geometry::BBox;
+use crate::geometry::{BBox, Size};
 use crate::pixels::Scan;
 use crate::{Error, Result};
 
@@ -55,5 +55,56 @@ impl Sample {
     /// The objects' boxes.
     pub fn boxes(&self) -> Vec<BBox> {
         self.objects.iter().map(|object| object.bbox).collect()
+    }
+
+    /// The object that had this index in the donor image `key`, which this sample is.
+    pub(crate) fn donated(&self, key: &str, index: usize) -> Result<&Object> {
+        let mut objects = self.objects.iter();
+        objects
+            .find(|object| object.origin.in_donor() == Some(index))
+            .ok_or_else(|| {
+                let cause =
+                    format!("image {key:?} has no object {index}, or its class is excluded");
+                Error::invalid("bank", cause)
+            })
+    }
+}
+
+/// Refuses boxes that are plainly fractions of the image. Taken for pixels, they would protect
+/// nothing but the top left corner.
+pub(crate) fn refuse_normalised(
+    bare: impl IntoIterator<Item = BBox>,
+    objects: &[Object],
+    size: Size,
+) -> Result<()> {
+    /// Normalised boxes stick out of their image too, but not by more.
+    const NORMALISED: std::ops::RangeInclusive<f32> = -0.5..=1.5;
+    /// In an image this small, such boxes may well be in pixels.
+    const TINY_SIDE: u32 = 8;
+
+    // A crop may leave a sliver in the corner, so only whole objects count.
+    let whole = objects
+        .iter()
+        .filter(|object| object.visible.fraction() == 1.0);
+    let mut fractional = None;
+    for bbox in bare.into_iter().chain(whole.map(|object| object.bbox)) {
+        let edges = bbox.xyxy();
+        if !edges.iter().all(|edge| NORMALISED.contains(edge)) {
+            return Ok(());
+        }
+        fractional = fractional.or(edges
+            .iter()
+            .any(|edge| edge.fract() != 0.0)
+            .then_some(edges));
+    }
+    let [width, height] = size;
+    match fractional {
+        Some(edges) if width.min(height) > TINY_SIDE => Err(Error::invalid(
+            format_args!("box {edges:?}"),
+            format_args!(
+                "the boxes look normalised, but must be in pixels; multiply them by the image's size, {width}×{height}"
+            ),
+        )),
+        _ => Ok(()),
     }
 }

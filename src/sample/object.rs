@@ -212,11 +212,3 @@ impl PartialEq for Object {
             && self.attributes == other.attributes
     }
 }
-
-impl Object {
-    pub(crate) fn mapped(&self, map: Affine, size: Size) -> Self {
-        let mut moved = self.clone();
-        moved.warp(map, size);
-        moved
-    }
-}

@@ -105,7 +105,7 @@ pub(super) fn suitcase(half @ [x, y]: [f32; 2]) -> Vec<Part> {
     parts
 }
 
-/// Something harmless, and its length as a share of the image.
+/// Something harmless, and its length as a fraction of the image.
 pub(super) fn clutter(draws: &mut Draws<'_>) -> (Vec<Part>, f32) {
     let width = draws.real(0.45, 0.8);
     let thickness = draws.real(0.15, 0.4);

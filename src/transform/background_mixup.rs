@@ -1,8 +1,12 @@
-use serde::Deserialize;
+//! Background Mixup.
 
-use super::param::{Share, checked};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::param::{Fraction, checked};
 use super::{
     ColorPatchMixup, InPlace, RandomChoice, SelfPatchMixup, Sequence, Sometimes, Transform,
+    WhiteUse,
 };
 use crate::Result;
 use crate::plan::{Needs, Scene};
@@ -33,22 +37,22 @@ pub struct BackgroundMixup {
     choice: RandomChoice,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Parts {
     self_patch: SelfPatchMixup,
-    self_patch_probability: Share,
+    self_patch_probability: Fraction,
     color_patch: ColorPatchMixup,
-    color_patch_probability: Share,
+    color_patch_probability: Fraction,
 }
 
 impl Default for Parts {
     fn default() -> Self {
         Self {
             self_patch: SelfPatchMixup::default(),
-            self_patch_probability: Share(0.4),
+            self_patch_probability: Fraction(0.4),
             color_patch: ColorPatchMixup::default(),
-            color_patch_probability: Share(0.2),
+            color_patch_probability: Fraction(0.2),
         }
     }
 }
@@ -65,10 +69,13 @@ impl From<Parts> for BackgroundMixup {
             probability: parts.color_patch_probability,
         }
         .boxed();
-        let both = Sequence(vec![spm.clone(), cpm.clone()]).boxed();
+        let both = Sequence::without_levels(vec![spm.clone(), cpm.clone()]).boxed();
         Self {
             parts,
-            choice: RandomChoice::from_valid(&[1.0; 3], vec![spm, cpm, both]),
+            choice: RandomChoice::from_valid(
+                &[1.0; 3],
+                Sequence::without_levels(vec![spm, cpm, both]),
+            ),
         }
     }
 }
@@ -91,6 +98,10 @@ impl BackgroundMixup {
     }
 
     /// Sets the probability with which each part runs once it is chosen.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_probabilities(self, self_patch: f32, color_patch: f32) -> Result<Self> {
         let self_patch_probability = checked("self_patch_probability", self_patch)?;
         let color_patch_probability = checked("color_patch_probability", color_patch)?;
@@ -105,8 +116,8 @@ impl BackgroundMixup {
     /// Always runs what is chosen, as the paper's Algorithm 1 reads.
     pub fn ungated(self) -> Self {
         Parts {
-            self_patch_probability: Share(1.0),
-            color_patch_probability: Share(1.0),
+            self_patch_probability: Fraction(1.0),
+            color_patch_probability: Fraction(1.0),
             ..self.parts
         }
         .into()
@@ -120,6 +131,14 @@ impl Transform for BackgroundMixup {
 
     fn needs(&self) -> Needs {
         self.choice.needs()
+    }
+
+    fn white_use(&self) -> WhiteUse {
+        self.choice.white_use()
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("background_mixup", &self.parts)
     }
 }
 

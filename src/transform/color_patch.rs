@@ -1,9 +1,12 @@
+//! Color Patch Mixup.
+
 use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value;
 
-use super::param::{Counts, Integers, Reals, Shares, checked};
-use super::{InPlace, PatchSize, Transform, has_pixels};
+use super::param::{Counts, Fractions, checked};
+use super::{InPlace, PatchSize, Transform, WhiteUse, has_pixels};
 use crate::kernel::Blend;
 use crate::pixels::Color;
 use crate::plan::{Op, Scene};
@@ -24,11 +27,11 @@ use crate::{Error, Result};
 /// assert!(image.iter().all(|&value| value <= 200));
 /// # Ok::<(), bgmix::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ColorPatchMixup {
     patches: Counts,
-    alpha: Shares,
+    alpha: Fractions,
     size: PatchSize,
     blend: Blend,
     colors: Colors,
@@ -55,6 +58,10 @@ impl Colors {
     }
 
     /// One of these, each as likely as the others.
+    ///
+    /// # Errors
+    ///
+    /// If the list is empty.
     pub fn palette(colors: impl Into<Vec<Color>>) -> Result<Self> {
         let palette = colors.into();
         if palette.is_empty() {
@@ -74,9 +81,19 @@ impl Colors {
     }
 }
 
+impl Serialize for Colors {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.palette.is_empty() {
+            "uniform".serialize(serializer)
+        } else {
+            self.palette.serialize(serializer)
+        }
+    }
+}
+
 impl<'de> Deserialize<'de> for Colors {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let value = serde_json::Value::deserialize(deserializer)?;
+        let value = Value::deserialize(deserializer)?;
         match (value.as_str(), Vec::<Color>::deserialize(&value)) {
             (Some("uniform"), _) => Ok(Self::uniform()),
             (Some("materials"), _) => Ok(Self::materials()),
@@ -91,8 +108,8 @@ impl<'de> Deserialize<'de> for Colors {
 impl Default for ColorPatchMixup {
     fn default() -> Self {
         Self {
-            patches: Integers([1, 5]),
-            alpha: Reals([0.7, 0.9]),
+            patches: Counts([1, 5]),
+            alpha: Fractions([0.7, 0.9]),
             size: PatchSize::default_sides(0.2, 0.4),
             blend: Blend::Alpha,
             colors: Colors::uniform(),
@@ -102,6 +119,10 @@ impl Default for ColorPatchMixup {
 
 impl ColorPatchMixup {
     /// Sets the number of patches.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_patches(self, patches: RangeInclusive<u32>) -> Result<Self> {
         Ok(Self {
             patches: checked("patches", patches)?,
@@ -109,7 +130,11 @@ impl ColorPatchMixup {
         })
     }
 
-    /// Sets a colour's share of the blend.
+    /// Sets a colour's weight in the blend.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_alpha(self, alpha: RangeInclusive<f32>) -> Result<Self> {
         Ok(Self {
             alpha: checked("alpha", alpha)?,
@@ -147,6 +172,14 @@ impl Transform for ColorPatchMixup {
                 blend: self.blend,
             })
         })
+    }
+
+    fn white_use(&self) -> WhiteUse {
+        WhiteUse::Needed
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("color_patch_mixup", self)
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::param::{Share, checked};
-use super::{InPlace, Transform};
+use serde_json::{Value, json};
+
+use super::param::{Fraction, checked};
+use super::{InPlace, Transform, WhiteUse, config_with};
 use crate::plan::{Needs, Scene};
 use crate::random::Draws;
 use crate::{Error, Result};
@@ -16,6 +18,7 @@ pub const MAX_DEPTH: usize = 32;
 pub struct Pipeline {
     transform: Arc<dyn Transform>,
     needs: Needs,
+    white_use: WhiteUse,
     depth: usize,
 }
 
@@ -23,6 +26,7 @@ impl Pipeline {
     pub(super) fn new(transform: impl Transform + 'static) -> Self {
         Self {
             needs: transform.needs(),
+            white_use: transform.white_use(),
             depth: transform.depth(),
             transform: Arc::new(transform),
         }
@@ -42,6 +46,14 @@ impl Transform for Pipeline {
         self.depth
     }
 
+    fn white_use(&self) -> WhiteUse {
+        self.white_use
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        self.transform.to_config()
+    }
+
     fn boxed(self) -> Pipeline {
         self
     }
@@ -49,7 +61,8 @@ impl Transform for Pipeline {
 
 impl InPlace for Pipeline {}
 
-fn shallow<T: Transform>(compositor: T) -> Result<T> {
+/// Refuses a compositor that nests too deep.
+pub(super) fn shallow<T: Transform>(compositor: T) -> Result<T> {
     if compositor.depth() > MAX_DEPTH {
         return Err(Error::invalid(
             "nesting",
@@ -75,30 +88,61 @@ fn shallow<T: Transform>(compositor: T) -> Result<T> {
 /// # Ok::<(), bgmix::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Sequence(pub(super) Vec<Pipeline>);
+pub struct Sequence {
+    steps: Vec<Pipeline>,
+    white_use: WhiteUse,
+}
 
 impl Sequence {
     /// From its steps.
+    ///
+    /// # Errors
+    ///
+    /// If they nest too deep, or state different white levels.
     pub fn new(steps: impl IntoIterator<Item = Pipeline>) -> Result<Self> {
-        shallow(Self(steps.into_iter().collect()))
+        let steps: Vec<Pipeline> = steps.into_iter().collect();
+        let white_use = WhiteUse::of_all(steps.iter().map(Transform::white_use))?;
+        shallow(Self { steps, white_use })
+    }
+
+    /// From shallow steps that state no white level.
+    pub(super) fn without_levels(steps: Vec<Pipeline>) -> Self {
+        let needed = steps
+            .iter()
+            .any(|step| step.white_use() == WhiteUse::Needed);
+        Self {
+            steps,
+            white_use: WhiteUse::needed_if(needed),
+        }
     }
 }
 
 impl Transform for Sequence {
     fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
-        self.0.iter().try_for_each(|step| step.draw(scene, draws))
+        self.steps
+            .iter()
+            .try_for_each(|step| step.draw(scene, draws))
     }
 
     fn needs(&self) -> Needs {
-        self.0
+        self.steps
             .iter()
             .map(Transform::needs)
             .max()
             .unwrap_or_default()
     }
 
+    fn white_use(&self) -> WhiteUse {
+        self.white_use
+    }
+
     fn depth(&self) -> usize {
-        1 + self.0.iter().map(Transform::depth).max().unwrap_or(0)
+        1 + self.steps.iter().map(Transform::depth).max().unwrap_or(0)
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        let steps: Result<Vec<Value>> = self.steps.iter().map(Transform::to_config).collect();
+        Ok(json!({"type": "sequence", "steps": steps?}))
     }
 }
 
@@ -119,17 +163,26 @@ impl InPlace for Sequence {}
 #[derive(Clone, Debug)]
 pub struct RandomChoice {
     choices: Sequence,
+    weights: Vec<f32>,
     /// The sum of the weights up to and including each choice.
     running_totals: Vec<f64>,
 }
 
 impl RandomChoice {
     /// Each choice as likely as the others.
+    ///
+    /// # Errors
+    ///
+    /// If there are none, they nest too deep, or they state different white levels.
     pub fn new(choices: impl IntoIterator<Item = Pipeline>) -> Result<Self> {
         Self::weighted(choices.into_iter().map(|choice| (1.0, choice)))
     }
 
-    /// Each choice in proportion to its weight, which must be positive and finite.
+    /// Each choice in proportion to its weight.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), or unless every weight is positive and finite.
     pub fn weighted(choices: impl IntoIterator<Item = (f32, Pipeline)>) -> Result<Self> {
         let (weights, choices): (Vec<f32>, Vec<Pipeline>) = choices.into_iter().unzip();
         if choices.is_empty() {
@@ -144,16 +197,17 @@ impl RandomChoice {
                 format!("{} is not a positive, finite number", weights[index]),
             ));
         }
-        shallow(Self::from_valid(&weights, choices))
+        shallow(Self::from_valid(&weights, Sequence::new(choices)?))
     }
 
-    pub(super) fn from_valid(weights: &[f32], choices: Vec<Pipeline>) -> Self {
+    pub(super) fn from_valid(weights: &[f32], choices: Sequence) -> Self {
         let running_totals = weights.iter().scan(0.0, |total, &weight| {
             *total += f64::from(weight);
             Some(*total)
         });
         Self {
-            choices: Sequence(choices),
+            choices,
+            weights: weights.to_vec(),
             running_totals: running_totals.collect(),
         }
     }
@@ -163,8 +217,8 @@ impl Transform for RandomChoice {
     fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
         let last = self.running_totals.len() - 1;
         let point = draws.unit() * self.running_totals[last];
-        self.choices.0[self.running_totals[..last].partition_point(|&total| total <= point)]
-            .draw(scene, draws)
+        let chosen = self.running_totals[..last].partition_point(|&total| total <= point);
+        self.choices.steps[chosen].draw(scene, draws)
     }
 
     fn needs(&self) -> Needs {
@@ -174,6 +228,17 @@ impl Transform for RandomChoice {
     fn depth(&self) -> usize {
         self.choices.depth()
     }
+
+    fn white_use(&self) -> WhiteUse {
+        self.choices.white_use()
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        let weighted = self.choices.steps.iter().zip(&self.weights);
+        let choices =
+            weighted.map(|(choice, &weight)| config_with(choice.to_config()?, "weight", weight));
+        Ok(json!({"type": "random_choice", "choices": choices.collect::<Result<Vec<_>>>()?}))
+    }
 }
 
 impl InPlace for RandomChoice {}
@@ -182,7 +247,7 @@ impl InPlace for RandomChoice {}
 #[derive(Clone, Debug)]
 pub struct Sometimes<T> {
     pub(super) transform: T,
-    pub(super) probability: Share,
+    pub(super) probability: Fraction,
 }
 
 impl<T: Transform> Sometimes<T> {
@@ -210,47 +275,19 @@ impl<T: Transform> Transform for Sometimes<T> {
     fn depth(&self) -> usize {
         1 + self.transform.depth()
     }
+
+    fn white_use(&self) -> WhiteUse {
+        self.transform.white_use()
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        let mut config = self.transform.to_config()?;
+        // A node has room for one probability.
+        if config.get("probability").is_some() {
+            config = json!({"type": "sequence", "steps": [config]});
+        }
+        config_with(config, "probability", self.probability.0)
+    }
 }
 
 impl<T: InPlace> InPlace for Sometimes<T> {}
-
-/// A transform for images whose white is not their type's; see [`Transform::with_white_level`].
-///
-/// ```
-/// use bgmix::prelude::*;
-///
-/// let mut scan = image::ImageBuffer::from_pixel(50, 50, image::Luma([4095u16]));
-/// let twelve_bit = ColorPatchMixup::default().with_white_level(4095.0)?;
-/// twelve_bit.apply(&mut scan, &[], &mut Seed::new(1).rng(0, 0))?;
-/// assert!(scan.iter().all(|&value| value <= 4095));
-/// # Ok::<(), bgmix::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct WhiteLevel<T> {
-    transform: T,
-    level: f32,
-}
-
-impl<T: Transform> WhiteLevel<T> {
-    pub(super) fn new(transform: T, level: f32) -> Result<Self> {
-        crate::plan::check_white_level(level)?;
-        shallow(Self { transform, level })
-    }
-}
-
-impl<T: Transform> Transform for WhiteLevel<T> {
-    fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
-        scene.set_white_level(self.level)?;
-        self.transform.draw(scene, draws)
-    }
-
-    fn needs(&self) -> Needs {
-        self.transform.needs()
-    }
-
-    fn depth(&self) -> usize {
-        1 + self.transform.depth()
-    }
-}
-
-impl<T: InPlace> InPlace for WhiteLevel<T> {}

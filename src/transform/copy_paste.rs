@@ -1,38 +1,47 @@
+//! Copy-Paste.
+
 use std::ops::RangeInclusive;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::param::{Counts, Integers, Share, checked};
+use super::param::{Counts, Fraction, checked};
 use super::{Transform, has_pixels};
 use crate::Result;
-use crate::geometry::{Rect, Size};
+use crate::geometry::{BBox, Rect, Size};
 use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
+use crate::sample::Object;
 
-/// Copy-Paste: copies some objects of a second image under their masks, or else their boxes. It
+/// Copy-Paste: copies some objects of a donor image under their masks, or else their boxes. It
 /// **costs accuracy** in the paper: 67.3 AP, against 68.4 without augmentation.
 ///
-/// Objects keep their size and their relative place. Covered objects have their masks cut and their
+/// Objects keep their size and their relative place. Those whose boxes overlap are pasted together,
+/// so that each arrives whole and with its label. Covered objects have their masks cut and their
 /// boxes recomputed. By default 1 to 100 objects are pasted, as far as the image has them, and an
 /// object that is 90% covered is dropped.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CopyPaste {
     objects: Counts,
-    min_visible: Share,
+    min_visible: Fraction,
 }
 
 impl Default for CopyPaste {
     fn default() -> Self {
         Self {
-            objects: Integers([1, 100]),
-            min_visible: Share(0.1),
+            objects: Counts([1, 100]),
+            min_visible: Fraction(0.1),
         }
     }
 }
 
 impl CopyPaste {
-    /// Sets the number of objects. Both ends are first cut to what the second image has.
+    /// Sets the number of objects. Both ends are first cut to what the donor image has.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_objects(self, objects: RangeInclusive<u32>) -> Result<Self> {
         Ok(Self {
             objects: checked("objects", objects)?,
@@ -40,16 +49,41 @@ impl CopyPaste {
         })
     }
 
-    /// Drops covered objects with no more than this share of their pixels left.
-    pub fn with_min_visible(self, share: f32) -> Result<Self> {
+    /// Drops covered objects with no more than this fraction of their pixels left.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
+    pub fn with_min_visible(self, fraction: f32) -> Result<Self> {
         Ok(Self {
-            min_visible: checked("min_visible", share)?,
+            min_visible: checked("min_visible", fraction)?,
             ..self
         })
     }
 }
 
-/// The move that gives `rect` the same share of the free room on each side in `to` as in `from`.
+/// A donor's object.
+#[derive(Clone, Copy)]
+struct Placed {
+    index: usize,
+    rect: Rect,
+    crowd: bool,
+}
+
+/// Takes out the object with this index, those that overlap it, those that overlap them, and so on.
+fn take_group(objects: &mut Vec<Placed>, index: usize) -> Vec<Placed> {
+    let mut group: Vec<Placed> = objects
+        .extract_if(.., |object| object.index == index)
+        .collect();
+    let mut next = 0;
+    while let Some(&Placed { rect, .. }) = group.get(next) {
+        group.extend(objects.extract_if(.., |object| object.rect.intersection(rect).is_some()));
+        next += 1;
+    }
+    group
+}
+
+/// The move that gives `rect` the same fraction of the free room on each side in `to` as in `from`.
 fn to_same_place(rect: Rect, from: Size, to: Size) -> [i32; 2] {
     [0, 1].map(|axis| {
         let start = i64::from([rect.x, rect.y][axis]);
@@ -68,15 +102,22 @@ impl Transform for CopyPaste {
         if !has_pixels(scene, "copy_paste") {
             return Ok(());
         }
-        let image = scene.bank()?.draw_key(draws)?;
-        let second = scene.second(&image)?;
-        let single = second
-            .objects
+        let Some((image, donor)) = scene.draw_donor(draws, |_| true)? else {
+            return Ok(());
+        };
+        let size = donor.image.size();
+        let placed = |object: &Object| {
+            Some(Placed {
+                index: object.origin.in_donor()?,
+                rect: object.bbox.pixels(size)?,
+                crowd: object.crowd,
+            })
+        };
+        let mut unpasted: Vec<Placed> = donor.objects.iter().filter_map(placed).collect();
+        let mut candidates: Vec<Placed> = unpasted
             .iter()
-            .enumerate()
-            .filter(|(_, object)| !object.crowd);
-        let mut candidates: Vec<_> = single
-            .filter_map(|(index, object)| Some((index, object.bbox.pixels(second.image.size())?)))
+            .filter(|object| !object.crowd)
+            .copied()
             .collect();
         if candidates.is_empty() {
             scene.skip(format!("copy_paste: {image} has no object to paste"));
@@ -86,20 +127,41 @@ impl Transform for CopyPaste {
             .objects
             .0
             .map(|count| count.min(candidates.len() as u32));
-        candidates[..draws.integer(fewest, most) as usize]
-            .iter()
-            .try_for_each(|&(object, rect)| {
-                let shift = to_same_place(rect, second.image.size(), scene.size());
+        for chosen in &candidates[..draws.integer(fewest, most) as usize] {
+            let group = take_group(&mut unpasted, chosen.index);
+            let Some(bounds) = group.iter().map(|object| object.rect).reduce(Rect::around) else {
+                continue;
+            };
+            let shows = |remains: &BBox| {
+                group
+                    .iter()
+                    .any(|object| remains.touches(object.rect, size))
+            };
+            if donor.image.remains.iter().any(shows) {
+                let index = chosen.index;
+                scene.skip(format!(
+                    "copy_paste: object {index} of {image} overlaps one that would get no label"
+                ));
+                continue;
+            }
+            let shift = to_same_place(bounds, size, scene.size());
+            for object in group {
                 scene.paint(Op::Paste {
                     image: image.clone(),
-                    object,
+                    object: object.index,
                     shift,
                     min_visible: self.min_visible.0,
-                })
-            })
+                })?;
+            }
+        }
+        Ok(())
     }
 
     fn needs(&self) -> Needs {
         Needs::Bank
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("copy_paste", self)
     }
 }

@@ -1,8 +1,11 @@
+//! Cropping.
+
 use std::ops::RangeInclusive;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::param::{Lengths, Share, checked};
+use super::param::{Fraction, Lengths, checked};
 use super::patch_size::anywhere;
 use super::{Transform, has_pixels};
 use crate::Result;
@@ -11,29 +14,37 @@ use crate::random::Draws;
 
 /// Keeps a rectangle at a uniform position. Boxes and masks are clipped, and by default only
 /// objects wholly outside are dropped.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RandomCrop {
     width: Lengths,
     height: Lengths,
     #[serde(default)]
-    min_visible: Share,
+    min_visible: Fraction,
 }
 
 impl RandomCrop {
     /// With sides from these ranges, whose ends are first cut to the image's sides.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn new(width: RangeInclusive<u32>, height: RangeInclusive<u32>) -> Result<Self> {
         Ok(Self {
             width: checked("width", width)?,
             height: checked("height", height)?,
-            min_visible: Share(0.0),
+            min_visible: Fraction(0.0),
         })
     }
 
-    /// Drops objects with no more than this share left.
-    pub fn with_min_visible(self, share: f32) -> Result<Self> {
+    /// Drops objects with no more than this fraction left.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
+    pub fn with_min_visible(self, fraction: f32) -> Result<Self> {
         Ok(Self {
-            min_visible: checked("min_visible", share)?,
+            min_visible: checked("min_visible", fraction)?,
             ..self
         })
     }
@@ -55,5 +66,9 @@ impl Transform for RandomCrop {
 
     fn needs(&self) -> Needs {
         Needs::Sample
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("random_crop", self)
     }
 }

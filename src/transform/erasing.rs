@@ -1,9 +1,12 @@
+//! Random Erasing.
+
 use std::ops::RangeInclusive;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::param::{Counts, Integers, Share, checked};
-use super::{PatchSize, Transform, has_pixels};
+use super::param::{Counts, Fraction, checked};
+use super::{PatchSize, Transform, WhiteUse, has_pixels};
 use crate::Result;
 use crate::pixels::Color;
 use crate::plan::{Needs, Op, Scene};
@@ -14,28 +17,32 @@ use crate::random::Draws;
 ///
 /// By default 1 to 5 rectangles of 0.02 to 0.2 of each side are filled with 128, and an object that
 /// is 90% erased is dropped. Masks are cut; boxes stay.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomErasing {
     patches: Counts,
     size: PatchSize,
     fill: Color,
-    min_visible: Share,
+    min_visible: Fraction,
 }
 
 impl Default for RandomErasing {
     fn default() -> Self {
         Self {
-            patches: Integers([1, 5]),
+            patches: Counts([1, 5]),
             size: PatchSize::default_sides(0.02, 0.2),
             fill: [128; 3],
-            min_visible: Share(0.1),
+            min_visible: Fraction(0.1),
         }
     }
 }
 
 impl RandomErasing {
     /// Sets the number of rectangles.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_patches(self, patches: RangeInclusive<u32>) -> Result<Self> {
         Ok(Self {
             patches: checked("patches", patches)?,
@@ -53,10 +60,14 @@ impl RandomErasing {
         Self { fill, ..self }
     }
 
-    /// Drops objects with no more than this share of their pixels left.
-    pub fn with_min_visible(self, share: f32) -> Result<Self> {
+    /// Drops objects with no more than this fraction of their pixels left.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
+    pub fn with_min_visible(self, fraction: f32) -> Result<Self> {
         Ok(Self {
-            min_visible: checked("min_visible", share)?,
+            min_visible: checked("min_visible", fraction)?,
             ..self
         })
     }
@@ -79,5 +90,13 @@ impl Transform for RandomErasing {
 
     fn needs(&self) -> Needs {
         Needs::Sample
+    }
+
+    fn white_use(&self) -> WhiteUse {
+        WhiteUse::needed_if(self.fill != [0; 3])
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("random_erasing", self)
     }
 }

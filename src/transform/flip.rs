@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Transform;
-use super::param::{Integers, checked};
+use super::param::{Quarters, checked};
 use crate::Result;
 use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
@@ -22,6 +23,10 @@ impl Transform for HorizontalFlip {
     fn needs(&self) -> Needs {
         Needs::Sample
     }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("horizontal_flip", &())
+    }
 }
 
 /// Swaps top and bottom: y becomes H − y. It always applies, unless given a probability.
@@ -36,25 +41,33 @@ impl Transform for VerticalFlip {
     fn needs(&self) -> Needs {
         Needs::Sample
     }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("vertical_flip", &())
+    }
 }
 
 /// Turns anticlockwise by a number of quarters: by default 0 to 3, each as likely as the others.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct QuarterTurn {
-    turns: Integers<0, 3>,
+    turns: Quarters,
 }
 
 impl Default for QuarterTurn {
     fn default() -> Self {
         Self {
-            turns: Integers([0, 3]),
+            turns: Quarters([0, 3]),
         }
     }
 }
 
 impl QuarterTurn {
     /// With a number of quarters from this range, within 0 to 3.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn new(turns: RangeInclusive<u32>) -> Result<Self> {
         Ok(Self {
             turns: checked("turns", turns)?,
@@ -71,5 +84,9 @@ impl Transform for QuarterTurn {
 
     fn needs(&self) -> Needs {
         Needs::Sample
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("quarter_turn", self)
     }
 }

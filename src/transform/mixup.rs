@@ -1,43 +1,51 @@
+//! Mixup.
+
 use std::ops::RangeInclusive;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::param::{Factors, Reals, Share, Shares, checked};
+use super::param::{Factors, Fraction, Fractions, checked};
 use super::patch_size::anywhere;
-use super::{Transform, has_pixels};
+use super::{Transform, WhiteUse, has_pixels};
 use crate::Result;
 use crate::geometry::{fit_factor, scaled};
 use crate::pixels::Color;
 use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
+use crate::sample::Sample;
 
-/// Mixup: blends in a whole second image, and joins the labels. It is **harmful** in the paper:
+/// Mixup: blends in a whole donor image, and joins the labels. It is **harmful** in the paper:
 /// 16.4 AP, against 68.4 without augmentation.
 ///
-/// By default the second image is fitted to this one, scaled by 0.5 to 1.5, flipped half the time,
+/// By default the donor image is fitted to this one, scaled by 0.5 to 1.5, flipped half the time,
 /// cropped or padded with 114, and blended half and half.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mixup {
     scale: Factors,
-    flip_probability: Share,
-    alpha: Shares,
+    flip_probability: Fraction,
+    alpha: Fractions,
     fill: Color,
 }
 
 impl Default for Mixup {
     fn default() -> Self {
         Self {
-            scale: Reals([0.5, 1.5]),
-            flip_probability: Share(0.5),
-            alpha: Reals([0.5; 2]),
+            scale: Factors([0.5, 1.5]),
+            flip_probability: Fraction(0.5),
+            alpha: Fractions([0.5; 2]),
             fill: [114; 3],
         }
     }
 }
 
 impl Mixup {
-    /// Sets the second image's scale, once it is fitted to this one.
+    /// Sets the donor image's scale, once it is fitted to this one.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_scale(self, scale: RangeInclusive<f32>) -> Result<Self> {
         Ok(Self {
             scale: checked("scale", scale)?,
@@ -45,7 +53,11 @@ impl Mixup {
         })
     }
 
-    /// Sets how often the second image is flipped.
+    /// Sets how often the donor image is flipped.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_flip_probability(self, probability: f32) -> Result<Self> {
         Ok(Self {
             flip_probability: checked("flip_probability", probability)?,
@@ -53,7 +65,11 @@ impl Mixup {
         })
     }
 
-    /// Sets the second image's share of the blend.
+    /// Sets the donor image's weight in the blend.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_alpha(self, alpha: RangeInclusive<f32>) -> Result<Self> {
         Ok(Self {
             alpha: checked("alpha", alpha)?,
@@ -61,7 +77,7 @@ impl Mixup {
         })
     }
 
-    /// Sets the colour that pads a smaller second image. White stands for air.
+    /// Sets the colour that pads a smaller donor image. White stands for air.
     pub fn with_fill(self, fill: Color) -> Self {
         Self { fill, ..self }
     }
@@ -72,9 +88,13 @@ impl Transform for Mixup {
         if !has_pixels(scene, "mixup") {
             return Ok(());
         }
-        let image = scene.bank()?.draw_key(draws)?;
+        let all_labelled = |donor: &Sample| donor.image.remains.is_empty();
+        let Some((image, donor)) = scene.draw_donor(draws, all_labelled)? else {
+            scene.skip("mixup: every donor that was drawn shows an object that would get no label");
+            return Ok(());
+        };
         let own = scene.size();
-        let second = scene.second(&image)?.image.size();
+        let second = donor.image.size();
         let size = scaled(
             second,
             fit_factor(second, own) * f64::from(self.scale.draw(draws)),
@@ -93,5 +113,13 @@ impl Transform for Mixup {
 
     fn needs(&self) -> Needs {
         Needs::Bank
+    }
+
+    fn white_use(&self) -> WhiteUse {
+        WhiteUse::Needed
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("mixup", self)
     }
 }

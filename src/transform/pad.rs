@@ -1,7 +1,10 @@
-use serde::Deserialize;
+//! Padding.
 
-use super::Transform;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
 use super::resize::checked_size;
+use super::{Transform, WhiteUse};
 use crate::geometry::Size;
 use crate::pixels::Color;
 use crate::plan::{Needs, Op, Scene};
@@ -9,8 +12,8 @@ use crate::random::Draws;
 use crate::{Error, Result};
 
 /// Pads to at least some size. By default the image stays top left and the border is white, as air.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "Keys")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Keys", into = "Keys")]
 pub struct Pad {
     size: Size,
     position: Position,
@@ -18,8 +21,9 @@ pub struct Pad {
 }
 
 /// Where an image lies in its padding.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Position {
     /// In the top left corner, so that boxes stay as they are.
     #[default]
@@ -32,6 +36,10 @@ pub enum Position {
 
 impl Pad {
     /// To this size. A side that is longer already stays as it is.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits.
     pub fn new(width: u32, height: u32) -> Result<Self> {
         Ok(Self {
             size: checked_size([width, height])?,
@@ -51,7 +59,7 @@ impl Pad {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Keys {
     width: u32,
@@ -59,6 +67,18 @@ struct Keys {
     #[serde(default)]
     position: Position,
     fill: Option<Color>,
+}
+
+impl From<Pad> for Keys {
+    fn from(pad: Pad) -> Self {
+        let [width, height] = pad.size;
+        Self {
+            width,
+            height,
+            position: pad.position,
+            fill: Some(pad.fill),
+        }
+    }
 }
 
 impl TryFrom<Keys> for Pad {
@@ -94,5 +114,13 @@ impl Transform for Pad {
 
     fn needs(&self) -> Needs {
         Needs::Sample
+    }
+
+    fn white_use(&self) -> WhiteUse {
+        WhiteUse::needed_if(self.fill != [0; 3])
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("pad", self)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::geometry::MAX_SIDE;
 use crate::random::Draws;
@@ -17,11 +17,11 @@ pub(crate) fn checked<V, T: TryFrom<V, Error = String>>(name: &str, value: V) ->
 }
 
 /// A number from 0 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f32")]
-pub(crate) struct Share(pub f32);
+pub(crate) struct Fraction(pub f32);
 
-impl TryFrom<f32> for Share {
+impl TryFrom<f32> for Fraction {
     type Error = String;
 
     fn try_from(value: f32) -> Result<Self, String> {
@@ -33,32 +33,75 @@ impl TryFrom<f32> for Share {
     }
 }
 
-/// An ordered pair of numbers within `MIN..=MAX`, both in thousandths.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Reals<const MIN: i32, const MAX: i32>(pub [f32; 2]);
+/// Defines types that hold `[low, high]` within some limits, and draw uniformly from that.
+macro_rules! ranges {
+    ($($(#[$doc:meta])* $name:ident: $number:ty, $draw:ident, $limits:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+        pub(crate) struct $name(pub [$number; 2]);
 
-pub(crate) type Shares = Reals<0, 1000>;
-/// From a thousandth to 1.
-pub(crate) type Portions = Reals<1, 1000>;
-/// From a hundredth to 100.
-pub(crate) type Factors = Reals<10, 100_000>;
+        impl $name {
+            pub fn draw(self, draws: &mut Draws<'_>) -> $number {
+                draws.$draw(self.0[0], self.0[1])
+            }
+        }
 
-/// An ordered pair of whole numbers within `MIN..=MAX`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Integers<const MIN: u32, const MAX: u32>(pub [u32; 2]);
+        impl TryFrom<RangeInclusive<$number>> for $name {
+            type Error = String;
 
-pub(crate) type Counts = Integers<0, MAX_COUNT>;
-pub(crate) type Lengths = Integers<1, MAX_SIDE>;
+            fn try_from(range: RangeInclusive<$number>) -> Result<Self, String> {
+                ordered_within(range, $limits).map(Self)
+            }
+        }
 
-impl<const MIN: i32, const MAX: i32> Reals<MIN, MAX> {
-    pub fn draw(self, draws: &mut Draws<'_>) -> f32 {
-        draws.real(self.0[0], self.0[1])
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let range = <$number>::range(read_range(deserializer)?, $limits);
+                range.map(Self).map_err(de::Error::custom)
+            }
+        }
+    )*};
+}
+
+ranges! {
+    /// Weights of a blend.
+    Fractions: f32, real, 0.0..=1.0;
+    /// Fractions of a side or an area, which cannot be nothing.
+    Portions: f32, real, 0.001..=1.0;
+    /// Magnifications and aspect ratios.
+    Factors: f32, real, 0.01..=100.0;
+    /// Angles of up to a turn either way.
+    Degrees: f32, real, -360.0..=360.0;
+    /// One of two exponents that sum to 2.
+    Exponents: f32, real, 0.0..=2.0;
+    /// Numbers of patches or objects.
+    Counts: u32, integer, 0..=MAX_COUNT;
+    /// Sides in pixels.
+    Lengths: u32, integer, 1..=MAX_SIDE;
+    /// Numbers of quarter turns.
+    Quarters: u32, integer, 0..=3;
+}
+
+/// The type of a range's ends.
+trait Number: Sized {
+    /// The range that a config's numbers stand for.
+    fn range(ends: [f64; 2], limits: RangeInclusive<Self>) -> Result<[Self; 2], String>;
+}
+
+impl Number for f32 {
+    fn range([low, high]: [f64; 2], limits: RangeInclusive<Self>) -> Result<[Self; 2], String> {
+        ordered_within(low as f32..=high as f32, limits)
     }
 }
 
-impl<const MIN: u32, const MAX: u32> Integers<MIN, MAX> {
-    pub fn draw(self, draws: &mut Draws<'_>) -> u32 {
-        draws.integer(self.0[0], self.0[1])
+impl Number for u32 {
+    fn range([low, high]: [f64; 2], limits: RangeInclusive<Self>) -> Result<[Self; 2], String> {
+        if low.fract() != 0.0 || high.fract() != 0.0 {
+            return Err(format!("{low}..={high} is not a range of whole numbers"));
+        }
+        let limits = i64::from(*limits.start())..=i64::from(*limits.end());
+        let range = ordered_within(low as i64..=high as i64, limits)?;
+        Ok(range.map(|end| end as u32))
     }
 }
 
@@ -77,22 +120,6 @@ fn ordered_within<T: PartialOrd + Copy + std::fmt::Debug>(
     }
 }
 
-impl<const MIN: i32, const MAX: i32> TryFrom<RangeInclusive<f32>> for Reals<MIN, MAX> {
-    type Error = String;
-
-    fn try_from(range: RangeInclusive<f32>) -> Result<Self, String> {
-        ordered_within(range, MIN as f32 / 1000.0..=MAX as f32 / 1000.0).map(Self)
-    }
-}
-
-impl<const MIN: u32, const MAX: u32> TryFrom<RangeInclusive<u32>> for Integers<MIN, MAX> {
-    type Error = String;
-
-    fn try_from(range: RangeInclusive<u32>) -> Result<Self, String> {
-        ordered_within(range, MIN..=MAX).map(Self)
-    }
-}
-
 /// Reads `[low, high]`, or one number that stands for both.
 fn read_range<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[f64; 2], D::Error> {
     let value = serde_json::Value::deserialize(deserializer)?;
@@ -101,25 +128,4 @@ fn read_range<'de, D: Deserializer<'de>>(deserializer: D) -> Result<[f64; 2], D:
         .map(|only| [only; 2])
         .or_else(|| <[f64; 2]>::deserialize(&value).ok());
     range.ok_or_else(|| de::Error::custom(format!("{value} is neither a number nor [low, high]")))
-}
-
-impl<'de, const MIN: i32, const MAX: i32> Deserialize<'de> for Reals<MIN, MAX> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let [low, high] = read_range(deserializer)?;
-        Self::try_from(low as f32..=high as f32).map_err(de::Error::custom)
-    }
-}
-
-impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Integers<MIN, MAX> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let [low, high] = read_range(deserializer)?;
-        if low.fract() != 0.0 || high.fract() != 0.0 {
-            return Err(de::Error::custom(format!(
-                "{low}..={high} is not a range of whole numbers"
-            )));
-        }
-        let range = ordered_within(low as i64..=high as i64, MIN.into()..=MAX.into())
-            .map_err(de::Error::custom)?;
-        Ok(Self(range.map(|end| end as u32)))
-    }
 }

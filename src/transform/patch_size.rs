@@ -1,57 +1,80 @@
+//! The sizes and places of patches.
+
 use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::param::{Factors, Lengths, Portions, checked};
 use crate::Result;
 use crate::geometry::{Rect, Size};
 use crate::random::Draws;
 
+/// From twice as tall as wide to twice as wide as tall.
+const DEFAULT_ASPECT: Factors = Factors([0.5, 2.0]);
+
 /// How large patches are. A patch is at least one pixel, and at most the image.
 ///
 /// In a config: `[0.2, 0.4]`, `{"area": [0.1, 0.2], "aspect": [0.5, 2]}` or `{"pixels": [32, 64]}`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct PatchSize(Measure);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 enum Measure {
     Sides(Portions),
-    Area(Portions, Factors),
-    Pixels(Lengths),
+    Area { area: Portions, aspect: Factors },
+    Pixels { pixels: Lengths },
 }
 
 impl PatchSize {
-    /// A share of each side, drawn separately for width and height.
-    pub fn sides(shares: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self(Measure::Sides(checked("size", shares)?)))
+    /// A fraction of each side, drawn separately for width and height.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
+    pub fn sides(fractions: RangeInclusive<f32>) -> Result<Self> {
+        Ok(Self(Measure::Sides(checked("size", fractions)?)))
     }
 
-    /// A share of the image's area, with a ratio of width to height that is log-uniform in `aspect`.
-    pub fn area(shares: RangeInclusive<f32>, aspect: RangeInclusive<f32>) -> Result<Self> {
-        Ok(Self(Measure::Area(
-            checked("area", shares)?,
-            checked("aspect", aspect)?,
-        )))
+    /// A fraction of the image's area, with a ratio of width to height that is log-uniform in `aspect`.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
+    pub fn area(fractions: RangeInclusive<f32>, aspect: RangeInclusive<f32>) -> Result<Self> {
+        Ok(Self(Measure::Area {
+            area: checked("area", fractions)?,
+            aspect: checked("aspect", aspect)?,
+        }))
     }
 
     /// A number of pixels, drawn separately for width and height.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn pixels(sides: RangeInclusive<u32>) -> Result<Self> {
-        Ok(Self(Measure::Pixels(checked("pixels", sides)?)))
+        Ok(Self(Measure::Pixels {
+            pixels: checked("pixels", sides)?,
+        }))
     }
 
     pub(super) const fn default_sides(low: f32, high: f32) -> Self {
-        Self(Measure::Sides(super::param::Reals([low, high])))
+        Self(Measure::Sides(Portions([low, high])))
     }
 
     /// A size for an image that has pixels.
     pub(super) fn draw(self, image: Size, draws: &mut Draws<'_>) -> Size {
         let wanted = match self.0 {
-            Measure::Sides(shares) => {
-                image.map(|side| f64::from(shares.draw(draws)) * f64::from(side))
+            Measure::Sides(fractions) => {
+                image.map(|side| f64::from(fractions.draw(draws)) * f64::from(side))
             }
-            Measure::Pixels(sides) => image.map(|_| sides.draw(draws).into()),
-            Measure::Area(shares, aspects) => {
-                let area = f64::from(shares.draw(draws)) * Rect::whole(image).area() as f64;
+            Measure::Pixels { pixels: sides } => image.map(|_| sides.draw(draws).into()),
+            Measure::Area {
+                area: fractions,
+                aspect: aspects,
+            } => {
+                let area = f64::from(fractions.draw(draws)) * Rect::whole(image).area() as f64;
                 let aspect =
                     libm::expf(draws.real(libm::logf(aspects.0[0]), libm::logf(aspects.0[1])));
                 // Where that shape would stick out, give way in shape rather than in area.
@@ -98,12 +121,15 @@ impl<'de> Deserialize<'de> for PatchSize {
                     area: Some(area),
                     aspect,
                     pixels: None,
-                } => Measure::Area(area, aspect.unwrap_or(super::param::Reals([0.5, 2.0]))),
+                } => Measure::Area {
+                    area,
+                    aspect: aspect.unwrap_or(DEFAULT_ASPECT),
+                },
                 Keys {
                     area: None,
                     aspect: None,
                     pixels: Some(sides),
-                } => Measure::Pixels(sides),
+                } => Measure::Pixels { pixels: sides },
                 _ => {
                     return Err(de::Error::custom(format!(
                         "{value} must have either `pixels`, or `area` and perhaps `aspect`"

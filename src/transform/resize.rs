@@ -1,4 +1,7 @@
-use serde::Deserialize;
+//! Resizing.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Transform;
 use crate::geometry::{MAX_SIDE, Size, check_size, fit_factor, scaled};
@@ -16,8 +19,8 @@ use crate::{Error, Result};
 /// assert_eq!(sample.image.size(), [600, 800]);
 /// # Ok::<(), bgmix::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "Keys")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Keys", into = "Keys")]
 pub struct Resize(Rule);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,17 +35,29 @@ enum Rule {
 
 impl Resize {
     /// To exactly this size, whatever that does to the aspect.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits.
     pub fn exact(width: u32, height: u32) -> Result<Self> {
         Ok(Self(Rule::Exact(checked_size([width, height])?)))
     }
 
     /// To the largest size that keeps the aspect and fits in this one.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits.
     pub fn fit(width: u32, height: u32) -> Result<Self> {
         Ok(Self(Rule::Fit(checked_size([width, height])?)))
     }
 
     /// Keeps the aspect, and brings the short side to one of `choices`, or lower if the long side
     /// would pass `max_long_side`.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits.
     pub fn short_side(choices: impl Into<Vec<u32>>, max_long_side: u32) -> Result<Self> {
         let choices = choices.into();
         if choices.is_empty() {
@@ -65,7 +80,7 @@ pub(super) fn checked_size(size: Size) -> Result<Size> {
         .map_err(|cause| Error::invalid("size", cause))
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Keys {
     width: Option<u32>,
@@ -73,6 +88,28 @@ struct Keys {
     keep_aspect: Option<bool>,
     short_side: Option<Vec<u32>>,
     max_long_side: Option<u32>,
+}
+
+impl From<Resize> for Keys {
+    fn from(resize: Resize) -> Self {
+        let keep_aspect = Some(matches!(resize.0, Rule::Fit(_)));
+        match resize.0 {
+            Rule::Exact([width, height]) | Rule::Fit([width, height]) => Self {
+                width: Some(width),
+                height: Some(height),
+                keep_aspect,
+                ..Self::default()
+            },
+            Rule::ShortSide {
+                choices,
+                max_long_side,
+            } => Self {
+                short_side: Some(choices),
+                max_long_side: Some(max_long_side),
+                ..Self::default()
+            },
+        }
+    }
 }
 
 impl TryFrom<Keys> for Resize {
@@ -123,5 +160,9 @@ impl Transform for Resize {
 
     fn needs(&self) -> Needs {
         Needs::Sample
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("resize", self)
     }
 }

@@ -1,20 +1,28 @@
+//! Self Patch Mixup.
+
 use std::ops::RangeInclusive;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::param::{Counts, Integers, Reals, Shares, checked};
+use super::param::{Counts, Fractions, checked};
 use super::patch_size::anywhere;
-use super::{InPlace, PatchSize, Transform, has_pixels};
+use super::{InPlace, PatchSize, Transform, WhiteUse, has_pixels};
 use crate::Result;
-use crate::geometry::{FreeSpace, Rect, Size, scaled};
+use crate::geometry::{BBox, FreeSpace, Rect, Size, scaled};
 use crate::kernel::Blend;
 use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
 use crate::sample::{Bag, Object};
 
+/// A patch that does not fit takes at least this fraction of the largest size that does. The largest
+/// alone would fix its position.
+const LEAST_OF_LARGEST: f32 = 0.5;
+
 /// Self Patch Mixup: blends patches of the background into other places, objects included.
 ///
-/// A source shares no pixel with a box, and is uniform over all such positions. If the drawn size
+/// A source shares no pixel with a box, or with what is left of a dropped object, and is uniform
+/// over all such positions. If the drawn size
 /// fits nowhere, the patch keeps its shape and takes between half and all of the largest size that
 /// does; the plan records that. Patches are painted in order, and labels never change.
 ///
@@ -32,11 +40,11 @@ use crate::sample::{Bag, Object};
 /// assert!(plan.ops.len() >= 2);
 /// # Ok::<(), bgmix::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SelfPatchMixup {
     patches: Counts,
-    alpha: Shares,
+    alpha: Fractions,
     size: PatchSize,
     blend: Blend,
     content_aware: bool,
@@ -45,8 +53,9 @@ pub struct SelfPatchMixup {
 }
 
 /// The pixels that a background source avoids.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Protect {
     /// Every pixel that a box touches.
     #[default]
@@ -56,13 +65,14 @@ pub enum Protect {
 }
 
 /// Where Self Patch Mixup takes its patches from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum PatchSource {
     /// The image's own background: 70.1 AP in the paper, against 68.4 without augmentation.
     #[default]
     Background,
-    /// The background of a second image: no gain in the paper (68.4 AP).
+    /// The background of a donor image: no gain in the paper (68.4 AP).
     OtherImage,
     /// The objects' boxes, whose copies get no label: **harmful** in the paper (59.5 AP).
     Foreground,
@@ -71,8 +81,8 @@ pub enum PatchSource {
 impl Default for SelfPatchMixup {
     fn default() -> Self {
         Self {
-            patches: Integers([1, 5]),
-            alpha: Reals([0.1, 0.3]),
+            patches: Counts([1, 5]),
+            alpha: Fractions([0.1, 0.3]),
             size: PatchSize::default_sides(0.6, 0.8),
             blend: Blend::Alpha,
             content_aware: false,
@@ -84,6 +94,10 @@ impl Default for SelfPatchMixup {
 
 impl SelfPatchMixup {
     /// Sets the number of patches.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_patches(self, patches: RangeInclusive<u32>) -> Result<Self> {
         Ok(Self {
             patches: checked("patches", patches)?,
@@ -91,7 +105,11 @@ impl SelfPatchMixup {
         })
     }
 
-    /// Sets a patch's share of the blend.
+    /// Sets a patch's weight in the blend.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_alpha(self, alpha: RangeInclusive<f32>) -> Result<Self> {
         Ok(Self {
             alpha: checked("alpha", alpha)?,
@@ -149,32 +167,28 @@ impl SelfPatchMixup {
         draws: &mut Draws<'_>,
     ) -> Result<(Sources, Option<String>)> {
         let size = scene.size();
-        let boxes = |scene: &Scene<'_>| {
-            scene
-                .boxes()
-                .filter_map(|bbox| bbox.pixels(size))
-                .collect::<Vec<_>>()
-        };
+        let boxes = |scene: &Scene<'_>| pixels_of(scene.boxes(), size).collect::<Vec<_>>();
         Ok(match self.source {
             PatchSource::Foreground => (Sources::Objects(boxes(scene)), None),
             PatchSource::Background => {
                 let mut avoided = scene
                     .objects()
                     .map_or_else(|| boxes(scene), |objects| self.protected(objects, size));
+                avoided.extend(pixels_of(scene.remains().iter().copied(), size));
                 avoided.extend(belt);
                 (Sources::Free(FreeSpace::new(size, avoided)), None)
             }
             PatchSource::OtherImage => {
-                let key = scene.bank()?.draw_key(draws)?;
-                let second = scene.second(&key)?;
-                let mut avoided = self.protected(&second.objects, second.image.size());
+                let Some((key, donor)) = scene.draw_donor(draws, |_| true)? else {
+                    return Ok((Sources::Objects(Vec::new()), None));
+                };
+                let size = donor.image.size();
+                let mut avoided = self.protected(&donor.objects, size);
+                avoided.extend(pixels_of(donor.image.remains.iter().copied(), size));
                 if self.content_aware {
-                    avoided.extend(Bag::find(second.image.view()).belt);
+                    avoided.extend(Bag::find(donor.image.view()).belt);
                 }
-                (
-                    Sources::Free(FreeSpace::new(second.image.size(), avoided)),
-                    Some(key),
-                )
+                (Sources::Free(FreeSpace::new(size, avoided)), Some(key))
             }
         })
     }
@@ -183,6 +197,10 @@ impl SelfPatchMixup {
 enum Sources {
     Free(FreeSpace),
     Objects(Vec<Rect>),
+}
+
+fn pixels_of(boxes: impl Iterator<Item = BBox>, size: Size) -> impl Iterator<Item = Rect> {
+    boxes.filter_map(move |bbox| bbox.pixels(size))
 }
 
 /// A source for a patch of the wanted size, which must also fit in `bag` if there is one.
@@ -197,7 +215,7 @@ fn draw_source(
     let size = if largest == wanted {
         wanted
     } else {
-        scaled(largest, draws.real(0.5, 1.0).into())
+        scaled(largest, draws.real(LEAST_OF_LARGEST, 1.0).into())
     };
     space.place(size, draws)
 }
@@ -250,6 +268,14 @@ impl Transform for SelfPatchMixup {
         } else {
             Needs::Pixels
         }
+    }
+
+    fn white_use(&self) -> WhiteUse {
+        WhiteUse::needed_if(self.blend == Blend::Transmit)
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("self_patch_mixup", self)
     }
 }
 

@@ -1,15 +1,21 @@
+//! Threat Image Projection.
+
 use std::ops::RangeInclusive;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::param::{Counts, Factors, Integers, Reals, Share, checked};
+use super::param::{Counts, Degrees, Exponents, Factors, Fraction, checked};
 use super::patch_size::anywhere;
-use super::{Transform, has_pixels};
+use super::{Transform, WhiteUse, has_pixels};
 use crate::Result;
 use crate::geometry::{FreeSpace, Size};
 use crate::plan::{Needs, Op, PowerFusion, Scene, pose};
 use crate::random::Draws;
-use crate::sample::Bag;
+use crate::sample::{Bag, DrawnItem};
+
+/// Air is taken to be at least this fraction of white, since power fusion divides by it.
+const DARKEST_AIR: f32 = 0.01;
 
 /// Threat Image Projection: multiplies items from other scans into the bag, with tight new labels.
 ///
@@ -18,24 +24,24 @@ use crate::sample::Bag;
 ///
 /// By default 1 or 2 items are scaled by 0.8 to 1.2, turned any way, flipped half
 /// the time, and plainly multiplied. [`Bank`](crate::Bank) has an example.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ThreatProjection {
     items: Counts,
     scale: Factors,
-    angle: Reals<-360_000, 360_000>,
-    flip_probability: Share,
+    angle: Degrees,
+    flip_probability: Fraction,
     balanced: bool,
-    power: Option<Reals<0, 2000>>,
+    power: Option<Exponents>,
 }
 
 impl Default for ThreatProjection {
     fn default() -> Self {
         Self {
-            items: Integers([1, 2]),
-            scale: Reals([0.8, 1.2]),
-            angle: Reals([-180.0, 180.0]),
-            flip_probability: Share(0.5),
+            items: Counts([1, 2]),
+            scale: Factors([0.8, 1.2]),
+            angle: Degrees([-180.0, 180.0]),
+            flip_probability: Fraction(0.5),
             balanced: false,
             power: None,
         }
@@ -44,6 +50,10 @@ impl Default for ThreatProjection {
 
 impl ThreatProjection {
     /// Sets the number of items.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_items(self, items: RangeInclusive<u32>) -> Result<Self> {
         Ok(Self {
             items: checked("items", items)?,
@@ -52,6 +62,10 @@ impl ThreatProjection {
     }
 
     /// Sets their magnification. An item that would not fit the image is made smaller.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_scale(self, scale: RangeInclusive<f32>) -> Result<Self> {
         Ok(Self {
             scale: checked("scale", scale)?,
@@ -60,6 +74,10 @@ impl ThreatProjection {
     }
 
     /// Sets their anticlockwise turn in degrees.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_angle(self, angle: RangeInclusive<f32>) -> Result<Self> {
         Ok(Self {
             angle: checked("angle", angle)?,
@@ -68,6 +86,10 @@ impl ThreatProjection {
     }
 
     /// Sets how often an item is flipped.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_flip_probability(self, probability: f32) -> Result<Self> {
         Ok(Self {
             flip_probability: checked("flip_probability", probability)?,
@@ -81,6 +103,10 @@ impl ThreatProjection {
     }
 
     /// Uses power fusion, `item^w · bag^(2 − w)`, with `w` drawn per channel from a range near 1.
+    ///
+    /// # Errors
+    ///
+    /// If a value is outside its limits, or a range is reversed.
     pub fn with_power(self, item_weight: RangeInclusive<f32>) -> Result<Self> {
         Ok(Self {
             power: Some(checked("power", item_weight)?),
@@ -117,10 +143,18 @@ impl Transform for ThreatProjection {
         let size = scene.size();
         let bank = scene.bank()?;
         let Bag { air, belt } = Bag::find(scene.view());
-        let air = f32::max(air / scene.white(), 0.01).min(1.0);
+        let air = f32::max(air / scene.white(), DARKEST_AIR).min(1.0);
         let bag = FreeSpace::new(size, belt);
         for _ in 0..self.items.draw(draws) {
-            let Some((image, object, item)) = bank.draw_item(self.balanced, draws)? else {
+            let format = scene.format();
+            let drawn =
+                bank.draw_item(self.balanced, format, draws, |reason| scene.skip(reason))?;
+            let Some(DrawnItem {
+                key: image,
+                object,
+                item,
+            }) = drawn
+            else {
                 scene.skip(
                     "threat_projection: no object that was tried can be told from its surroundings",
                 );
@@ -139,20 +173,31 @@ impl Transform for ThreatProjection {
                 item_weights: [(); 3].map(|()| weights.draw(draws)),
                 air,
             });
-            scene.paint(Op::Project {
-                image,
-                object,
-                flip,
-                angle,
-                scale,
-                center,
-                power,
-            })?;
+            scene.paint_item(
+                Op::Project {
+                    image,
+                    object,
+                    flip,
+                    angle,
+                    scale,
+                    center,
+                    power,
+                },
+                item,
+            )?;
         }
         Ok(())
     }
 
     fn needs(&self) -> Needs {
         Needs::Bank
+    }
+
+    fn white_use(&self) -> WhiteUse {
+        WhiteUse::needed_if(self.power.is_some())
+    }
+
+    fn to_config(&self) -> Result<Value> {
+        super::config_of("threat_projection", self)
     }
 }

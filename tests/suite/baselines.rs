@@ -1,19 +1,9 @@
 //! Random Erasing, Mixup, Copy-Paste and the paper's variants of SPM.
 
 use bgmix::prelude::*;
-use bgmix::{Depth, Draws, DropReason, Mask, Op, Rect, Scene, Size};
+use bgmix::{Depth, DropReason, Mask, Op, Rect, Size};
 
 use crate::common::*;
-
-/// Paints one given operation.
-#[derive(Debug)]
-struct Fixed(Op);
-
-impl Transform for Fixed {
-    fn draw(&self, scene: &mut Scene<'_>, _: &mut Draws<'_>) -> bgmix::Result<()> {
-        scene.paint(self.0.clone())
-    }
-}
 
 /// White, with black rectangles as objects of classes from `first_class` up.
 fn blocks(size: Size, rects: &[Rect], first_class: u32) -> Sample {

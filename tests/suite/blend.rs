@@ -42,7 +42,7 @@ fn oracle(scan: &Scan, op: &Op, white: f64) -> Vec<Option<f64>> {
             Op::SelfPatch { from, .. } => before[at(from.x + dx, from.y + dy, channel)],
             Op::ColorPatch { color, .. } => {
                 let [red, green, blue] = color.map(|value| f64::from(value) * white / 255.0);
-                let value = if format.colors() == 1 {
+                let value = if format.colors() != 3 {
                     0.299 * red + 0.587 * green + 0.114 * blue
                 } else {
                     [red, green, blue][channel]

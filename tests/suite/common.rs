@@ -1,5 +1,5 @@
 use bgmix::prelude::*;
-use bgmix::{Depth, Op, Rect, Scan, Size};
+use bgmix::{Depth, Draws, Op, Rect, Scan, Scene, Size};
 use proptest::test_runner::{Config, RngSeed};
 use rand::Rng;
 
@@ -147,3 +147,17 @@ pub const EVERY_TRANSFORM: [&str; 19] = [
     r#"{"type": "random_crop", "width": [30, 90], "height": [30, 90]}"#,
     r#"{"type": "pad", "width": 140, "height": 120, "position": "random"}"#,
 ];
+
+/// Paints one given operation.
+#[derive(Debug)]
+pub struct Fixed(pub Op);
+
+impl Transform for Fixed {
+    fn draw(&self, scene: &mut Scene<'_>, _: &mut Draws<'_>) -> bgmix::Result<()> {
+        scene.paint(self.0.clone())
+    }
+}
+
+pub fn within(rect: Rect, x: u32, y: u32) -> bool {
+    rect.intersection(Rect::new(x, y, 1, 1)).is_some()
+}

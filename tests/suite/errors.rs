@@ -113,8 +113,8 @@ fn a_plan_that_does_not_fit_paints_nothing() {
     let fits = r#""version": 1, "width": 20, "height": 10"#;
     for (plan, parts) in [
         (
-            plan(r#""version": 2, "width": 20, "height": 10"#, good),
-            &["version is 2"][..],
+            plan(r#""version": 3, "width": 20, "height": 10"#, good),
+            &["version is 3"][..],
         ),
         (
             plan(r#""version": 1, "width": 10, "height": 20"#, good),

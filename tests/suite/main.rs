@@ -1,5 +1,6 @@
 //! The integration tests, as one program so that it is linked once.
 
+mod bank;
 mod baselines;
 mod blend;
 mod common;
@@ -8,9 +9,14 @@ mod dataset;
 mod errors;
 #[cfg(feature = "eval")]
 mod eval;
+mod extending;
 mod geometry;
+mod labels;
 #[cfg(feature = "loader")]
 mod loader;
 mod physics;
+#[cfg(feature = "dataset")]
+mod released;
 mod reproducibility;
 mod sampling;
+mod scans;

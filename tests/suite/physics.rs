@@ -5,10 +5,6 @@ use bgmix::{Depth, Mask, Op, Rect, luminance_loss};
 
 use crate::common::*;
 
-fn within(rect: Rect, x: u32, y: u32) -> bool {
-    rect.intersection(Rect::new(x, y, 1, 1)).is_some()
-}
-
 /// A flat bag on a belt of the given brightness.
 fn bag_on(air: f32, bag: Rect, depth: Depth) -> Sample {
     Sample {

@@ -85,6 +85,7 @@ fn every_transform_is_pinned_and_replays_at_every_level() {
                     .flat_map(|bbox| bbox.xyxy())
                     .flat_map(f32::to_le_bytes),
             );
+            //LABELS
         }
         digest(&bytes) as u32
     });

@@ -5,6 +5,25 @@ use crate::geometry::{Rect, Size, Span, span};
 /// Below this loss a pixel is noise, whatever else is in the box.
 const FAINTEST: f32 = 0.05;
 
+/// The threshold rises in this many steps of this size, which takes it to nearly opaque.
+const THRESHOLD_STEPS: u32 = 20;
+const THRESHOLD_STEP: f32 = 0.04;
+
+/// The two-means threshold has settled after this many rounds.
+const THRESHOLD_ROUNDS: u32 = 8;
+
+/// A part belongs to the item unless the largest is more than this many times its size.
+const PART_RATIO: usize = 4;
+
+/// The item has fallen apart once all parts together are this many times the largest.
+const SCATTER_RATIO: usize = 2;
+
+/// Or once the largest spans fewer than this many tenths of what it did at first.
+const EXTENT_TENTHS: u32 = 7;
+
+/// The item is free of clutter once it takes no more than one pixel in this many of the margin.
+const MARGIN_RATIO: usize = 12;
+
 /// A window around a label. Pixels are named by their index in it.
 pub(super) struct Density<'a> {
     loss: Vec<f32>,
@@ -36,7 +55,7 @@ impl<'a> Density<'a> {
     /// The item's pixels within the label, and those with all that is as dense and touches them.
     ///
     /// The item is the large connected parts that are clearly denser than the rest. While they run
-    /// on outside the label, they are clutter too, and the bar is raised. `None` if the item falls
+    /// on outside the label, they are clutter too, and the threshold rises. `None` if the item falls
     /// apart first: cutting it would show its box, or put a label on fragments.
     pub fn isolate(&self) -> Option<(Vec<Span>, Vec<Span>)> {
         let extent =
@@ -44,30 +63,30 @@ impl<'a> Density<'a> {
         let margin = self.inside.iter().filter(|&&inside| inside == 0).count();
         let lowest = self.two_means_threshold().max(FAINTEST);
         let mut full = None;
-        for bar in (0..20).map(|step| lowest + step as f32 * 0.04) {
-            let parts = self.parts(bar);
+        for threshold in (0..THRESHOLD_STEPS).map(|step| lowest + step as f32 * THRESHOLD_STEP) {
+            let parts = self.parts(threshold);
             let largest = parts.first()?;
             let item = Vec::from_iter(
                 parts
                     .iter()
-                    .filter(|part| 4 * part.len() >= largest.len())
+                    .filter(|part| PART_RATIO * part.len() >= largest.len())
                     .flatten()
                     .copied(),
             );
             let full = *full.get_or_insert_with(|| extent(largest));
-            if 2 * largest.len() < item.len()
+            if SCATTER_RATIO * largest.len() < item.len()
                 || extent(largest)
                     .iter()
                     .zip(full)
-                    .any(|(&kept, full)| 10 * kept < 7 * full)
+                    .any(|(&kept, full)| 10 * kept < EXTENT_TENTHS * full)
             {
                 return None;
             }
             let body = self.flood(
                 &item,
-                &mut Vec::from_iter(self.loss.iter().map(|&loss| loss > bar)),
+                &mut Vec::from_iter(self.loss.iter().map(|&loss| loss > threshold)),
             );
-            if 12 * body.iter().filter(|&&at| self.inside[at] == 0).count() <= margin {
+            if MARGIN_RATIO * body.iter().filter(|&&at| self.inside[at] == 0).count() <= margin {
                 return Some((self.spans(&item), self.spans(&body)));
             }
         }
@@ -76,7 +95,7 @@ impl<'a> Density<'a> {
 
     /// The value midway between the means of the losses below and above it (Ridler and Calvard).
     fn two_means_threshold(&self) -> f32 {
-        (0..8).fold(FAINTEST, |threshold, _| {
+        (0..THRESHOLD_ROUNDS).fold(FAINTEST, |threshold, _| {
             let mut sides = [(0.0f64, 0u32); 2];
             for &loss in &self.loss {
                 let (sum, count) = &mut sides[usize::from(loss > threshold)];
@@ -91,12 +110,12 @@ impl<'a> Density<'a> {
     }
 
     /// The connected parts of the label above a loss, largest first.
-    fn parts(&self, bar: f32) -> Vec<Vec<usize>> {
+    fn parts(&self, threshold: f32) -> Vec<Vec<usize>> {
         let mut unvisited: Vec<bool> = self
             .loss
             .iter()
             .zip(self.inside)
-            .map(|(&loss, &inside)| inside != 0 && loss > bar)
+            .map(|(&loss, &inside)| inside != 0 && loss > threshold)
             .collect();
         let mut parts = Vec::from_iter(
             (0..unvisited.len())

@@ -1,18 +1,19 @@
-//! A scan with geometry that is settled but not yet painted.
+//! A scan with warps that are settled but not yet painted.
 
 use crate::geometry::{Rect, Size};
 use crate::kernel::{Remap, RowOrder, Sink, quarter_turn};
-use crate::pixels::{Canvas, Color, Scan};
+use crate::pixels::{Canvas, Color, PixelFormat, Scan, View};
 
 /// Flips, crops, a resize and a final pad are collected, and cost one pass when pixels are needed.
 /// The loader runs that pass straight into its batch.
 #[derive(Debug)]
-pub(crate) struct Figure {
+pub(crate) struct LazyScan {
     scan: Scan,
     remap: Option<Remap>,
     border: Option<Border>,
 }
 
+/// Padding around the remapped image.
 #[derive(Clone, Copy, Debug)]
 struct Border {
     size: Size,
@@ -23,31 +24,22 @@ struct Border {
 
 impl Border {
     /// Fills all of the canvas but an image of this size.
-    fn paint(self, mut canvas: Canvas<'_>, inner: Size) {
+    fn paint(self, mut canvas: Canvas<'_>, [width, height]: Size) {
         let format = canvas.view().format();
-        let [width, height] = self.size;
-        let [x, y] = self.at;
-        let blank = format.row_of(self.fill, self.white, width);
-        let right = x + inner[0];
-        let bottom = y + inner[1];
-        let margins = [
-            Rect::between(0, 0, width, y),
-            Rect::between(0, y, x, bottom),
-            Rect::between(right, y, width, bottom),
-            Rect::between(0, bottom, width, height),
-        ];
-        for margin in margins.into_iter().flatten() {
+        let blank = format.row_of(self.fill, self.white, self.size[0]);
+        let inner = Rect::new(self.at[0], self.at[1], width, height);
+        for margin in inner.complement(self.size) {
             let blank = &blank[..margin.width as usize * format.bytes()];
-            (margin.y..margin.bottom()).for_each(|y| {
+            for y in margin.y..margin.bottom() {
                 canvas
                     .run_mut(margin.x, y, margin.width)
-                    .copy_from_slice(blank)
-            });
+                    .copy_from_slice(blank);
+            }
         }
     }
 }
 
-impl Figure {
+impl LazyScan {
     pub fn new(scan: Scan) -> Self {
         Self {
             scan,
@@ -57,21 +49,25 @@ impl Figure {
     }
 
     pub fn size(&self) -> Size {
-        self.border
-            .map_or_else(|| self.inner_size(), |border| border.size)
+        match (&self.border, &self.remap) {
+            (Some(border), _) => border.size,
+            (None, Some(remap)) => remap.size(),
+            (None, None) => self.scan.size(),
+        }
     }
 
-    fn inner_size(&self) -> Size {
-        self.remap.as_ref().map_or(self.scan.size(), Remap::size)
-    }
-
-    pub fn format(&self) -> crate::PixelFormat {
+    pub fn format(&self) -> PixelFormat {
         self.scan.format()
+    }
+
+    /// The pixels without the warps that are still to be painted.
+    pub fn unwarped(&self) -> View<'_> {
+        self.scan.view()
     }
 
     fn remap(&mut self) -> &mut Remap {
         if self.border.is_some() {
-            self.scan();
+            self.painted();
         }
         self.remap
             .get_or_insert_with(|| Remap::identity(self.scan.size()))
@@ -90,7 +86,7 @@ impl Figure {
             return;
         }
         if self.remap.as_ref().is_some_and(Remap::is_resized) {
-            self.scan();
+            self.painted();
         }
         self.remap().resize(size);
     }
@@ -105,11 +101,11 @@ impl Figure {
         });
     }
 
-    pub fn turn(&mut self, turns: u32) {
-        match turns {
+    pub fn turn(&mut self, quarters: u32) {
+        match quarters {
             0 => {}
             2 => (0..2).for_each(|axis| self.mirror(axis)),
-            _ => self.scan = quarter_turn(self.scan(), turns == 3),
+            _ => self.scan = quarter_turn(self.painted(), quarters == 3),
         }
     }
 
@@ -123,48 +119,49 @@ impl Figure {
                 &identity
             }
         };
-        let Some(Border {
-            size: [width, height],
-            at,
-            fill,
-            white,
-        }) = self.border
-        else {
+        let Some(border) = self.border else {
             return remap.rows(self.scan.view(), order, Sink::Rows(sink));
         };
-        let blank = order.arrange(
-            &self.format().row_of(fill, white, 1),
-            self.format().depth(),
-            width,
-        );
+        let [width, height] = border.size;
+        let [left, top] = border.at;
+        let fill = self.format().row_of(border.fill, border.white, 1);
+        let blank = order.arrange(&fill, self.format().depth(), width);
+        let plane_len = blank.len() / order.planes();
+        let indent = left as usize * plane_len / width as usize;
+
         let mut row = blank.clone();
         let mut next = 0;
-        let planes = order.planes();
-        let left = at[0] as usize * blank.len() / order.planes() / width as usize;
         let mut frame = |y, inner: &[u8]| {
-            (next..at[1] + y).for_each(|y| sink(y, &blank));
-            for (plane, inner) in row
-                .chunks_exact_mut(blank.len() / planes)
-                .zip(inner.chunks_exact(inner.len() / planes))
-            {
-                plane[left..][..inner.len()].copy_from_slice(inner);
+            (next..top + y).for_each(|y| sink(y, &blank));
+            let inner_planes = inner.chunks_exact(inner.len() / order.planes());
+            for (plane, inner) in row.chunks_exact_mut(plane_len).zip(inner_planes) {
+                plane[indent..][..inner.len()].copy_from_slice(inner);
             }
-            sink(at[1] + y, &row);
-            next = at[1] + y + 1;
+            sink(top + y, &row);
+            next = top + y + 1;
         };
         remap.rows(self.scan.view(), order, Sink::Rows(&mut frame));
         (next..height).for_each(|y| sink(y, &blank));
     }
 
-    /// The pixels, with all collected geometry painted.
-    pub fn scan(&mut self) -> &mut Scan {
+    /// The pixels, with all collected warps painted.
+    #[inline]
+    pub fn painted(&mut self) -> &mut Scan {
+        if self.remap.is_some() {
+            self.paint();
+        }
+        &mut self.scan
+    }
+
+    fn paint(&mut self) {
         let size = self.size();
         let format = self.format();
-        let (Some(remap), border) = (self.remap.take(), self.border.take()) else {
-            return &mut self.scan;
+        let Some(remap) = self.remap.take() else {
+            return;
         };
+        let border = self.border.take();
         if border.is_none() && remap.try_in_place(&mut self.scan) {
-            return &mut self.scan;
+            return;
         }
         let mut painted = Scan::scratch(size, format);
         let [x, y] = border.map_or([0; 2], |border| border.at);
@@ -184,15 +181,10 @@ impl Figure {
             border.paint(painted.canvas(), remap.size());
         }
         self.scan = painted;
-        &mut self.scan
-    }
-
-    pub fn canvas(&mut self) -> Canvas<'_> {
-        self.scan().canvas()
     }
 
     pub fn into_scan(mut self) -> Scan {
-        self.scan();
+        self.painted();
         self.scan
     }
 }

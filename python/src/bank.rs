@@ -1,0 +1,42 @@
+//! Donor images, with their classes matched.
+
+use std::collections::BTreeMap;
+
+use pyo3::prelude::*;
+
+use crate::OrRaise;
+
+#[pyclass(frozen, module = "bgmix._native")]
+pub struct Bank(pub bgmix::Bank);
+
+#[pymethods]
+impl Bank {
+    fn adapted(
+        &self,
+        py: Python<'_>,
+        white_level: Option<f32>,
+        exclude: Vec<String>,
+        rename: BTreeMap<String, String>,
+        classes: Option<Vec<String>>,
+    ) -> PyResult<Self> {
+        let adapt = || {
+            let mut bank = self.0.clone();
+            if let Some(level) = white_level {
+                bank = bank.with_white_level(level)?;
+            }
+            for name in exclude {
+                bank = bank.with_excluded(&name)?;
+            }
+            bank = bank.with_renamed(rename)?;
+            match classes {
+                Some(names) => bank.for_classes(&names),
+                None => Ok(bank),
+            }
+        };
+        py.detach(adapt).map(Self).or_raise()
+    }
+
+    fn classes(&self) -> Vec<String> {
+        self.0.class_names().to_vec()
+    }
+}

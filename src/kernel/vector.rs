@@ -1,0 +1,12 @@
+//! What all kernels need to know of vectors.
+
+use fearless_simd::prelude::*;
+
+/// The size of the widest vector, in bytes.
+pub(super) const WIDEST: usize = 64;
+
+/// The `index`th vector of some bytes.
+#[inline(always)]
+pub(super) fn vector<S: Simd>(simd: S, bytes: &[u8], index: usize) -> S::u8s {
+    S::u8s::from_slice(simd, &bytes[index * S::u8s::LEN..][..S::u8s::LEN])
+}

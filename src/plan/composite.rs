@@ -1,0 +1,351 @@
+//! Steps that put something over the image.
+//!
+//! Each brings the labels of all that its source region holds, and cuts those that it hides.
+
+use super::labels::Labels;
+use super::warp::Warp;
+use super::{DropReason, LazyScan, Needs, PowerFusion, Scene};
+use crate::geometry::{Rect, Size, Span, check_size, span};
+use crate::kernel::{self, Blend, Mix, RowOrder};
+use crate::pixels::{Color, View};
+use crate::sample::{Object, Sample};
+use crate::{Error, Result};
+
+pub(super) enum Composite<'a> {
+    /// Blends a layer into a rectangle.
+    Mix {
+        layer: Layer<'a>,
+        to: Rect,
+        blend: Blend,
+        alpha: f32,
+    },
+    /// Replaces rectangles with a colour.
+    Fill {
+        rects: &'a [Rect],
+        fill: Color,
+        min_visible: f32,
+    },
+    /// Replaces pixels with those of a donor's object.
+    Paste {
+        key: &'a str,
+        object: usize,
+        shift: [i32; 2],
+        min_visible: f32,
+    },
+    /// Attenuates the image by an item.
+    Project(Projection<'a>),
+}
+
+/// What is blended in.
+pub(super) enum Layer<'a> {
+    /// A part of the image itself. The paper's method gives such copies no labels, so a transform
+    /// that wants true labels takes them from the background.
+    Own(Rect),
+    Color(Color),
+    Donor(DonorPart<'a>),
+}
+
+/// A donor image, perhaps resized and flipped, and then cropped to `from`.
+#[derive(Clone, Copy)]
+pub(super) struct DonorPart<'a> {
+    pub key: &'a str,
+    pub resize: Option<Size>,
+    pub flip: bool,
+    pub from: Rect,
+    /// What is blended into the rest of the image.
+    pub surround: Option<Color>,
+}
+
+/// A donor's object as an item, flipped, turned and scaled.
+#[derive(Clone, Copy)]
+pub(super) struct Projection<'a> {
+    pub key: &'a str,
+    pub object: usize,
+    pub flip: bool,
+    pub angle: f32,
+    pub scale: f32,
+    pub center: [f32; 2],
+    pub power: Option<PowerFusion>,
+}
+
+/// Pastes in a row from one donor with one shift. They show one piece of that donor, so they do not
+/// cover each other, and an object that lies in several of them gets one label.
+#[derive(Debug)]
+pub(super) struct PasteRun {
+    /// The index that the next operation has if it goes on with the run.
+    next_op: usize,
+    key: String,
+    shift: [i32; 2],
+    /// The pasted pixels of the donor.
+    region: Vec<Span>,
+    /// How many of the scene's last objects the run has brought.
+    brought: usize,
+}
+
+impl<'a> DonorPart<'a> {
+    pub fn patch(key: &'a str, from: Rect) -> Self {
+        Self {
+            key,
+            resize: None,
+            flip: false,
+            from,
+            surround: None,
+        }
+    }
+}
+
+impl Composite<'_> {
+    pub fn needs(&self) -> Needs {
+        match self {
+            Self::Mix {
+                layer: Layer::Own(_) | Layer::Color(_),
+                ..
+            } => Needs::Pixels,
+            Self::Fill { .. } => Needs::Sample,
+            Self::Mix {
+                layer: Layer::Donor(_),
+                ..
+            }
+            | Self::Paste { .. }
+            | Self::Project(_) => Needs::Bank,
+        }
+    }
+
+    /// A patch's source within the image, and its destination.
+    #[cfg(feature = "preview")]
+    pub fn patch(&self) -> [Option<Rect>; 2] {
+        let Self::Mix { layer, to, .. } = self else {
+            return [None; 2];
+        };
+        match layer {
+            Layer::Own(from) => [Some(*from), Some(*to)],
+            Layer::Color(_) => [None, Some(*to)],
+            Layer::Donor(part) => [None, part.surround.is_none().then_some(*to)],
+        }
+    }
+
+    /// Whether the result depends on the white level. Donors are seen to as they are loaded.
+    pub fn uses_white(&self) -> bool {
+        match self {
+            Self::Mix {
+                blend: Blend::Transmit,
+                ..
+            } => true,
+            Self::Mix { layer, .. } => match layer {
+                Layer::Own(_) => false,
+                Layer::Color(_) => true,
+                Layer::Donor(part) => part.surround.is_some(),
+            },
+            Self::Fill { fill, .. } => *fill != [0; 3],
+            Self::Paste { .. } => false,
+            Self::Project(projection) => projection.power.is_some(),
+        }
+    }
+}
+
+impl Scene<'_> {
+    #[inline]
+    pub(super) fn composite(&mut self, composite: &Composite<'_>) -> Result<()> {
+        match *composite {
+            Composite::Mix {
+                ref layer,
+                to,
+                blend,
+                alpha,
+            } => {
+                let white = self.white();
+                let mix = Mix {
+                    blend,
+                    alpha,
+                    white,
+                };
+                match *layer {
+                    Layer::Own(from) => mix.within(self.canvas(), from, to),
+                    Layer::Color(color) => self.mix_color(mix, color, to),
+                    Layer::Donor(part) => self.mix_donor(mix, part, to)?,
+                }
+            }
+            Composite::Fill {
+                rects,
+                fill,
+                min_visible,
+            } => self.fill(rects, fill, min_visible),
+            Composite::Paste {
+                key,
+                object,
+                shift,
+                min_visible,
+            } => self.paste(key, object, shift, min_visible)?,
+            Composite::Project(projection) => self.project(projection)?,
+        }
+        Ok(())
+    }
+
+    fn mix_color(&mut self, mix: Mix, color: Color, to: Rect) {
+        let format = self.format();
+        let row = format.row_of(color, mix.white, to.width);
+        mix.over(self.canvas(), View::repeating(&row, to.height, format), to);
+    }
+
+    fn mix_donor(&mut self, mix: Mix, part: DonorPart<'_>, to: Rect) -> Result<()> {
+        let size = self.size();
+        let donor = self.second(part.key)?;
+        let refuse = |cause| Error::invalid(format_args!("donor image {:?}", part.key), cause);
+        check_size(donor.image.size()).map_err(refuse)?;
+        let scaled = part.resize.unwrap_or(donor.image.size());
+        part.from.check_inside("from", scaled).map_err(refuse)?;
+
+        let mut brought = if part.resize.is_some() || part.flip {
+            self.mix_warped(mix, donor, part, to)
+        } else {
+            mix.over(self.canvas(), donor.image.view().crop(part.from), to);
+            labels_in(&donor, part.from)
+        };
+        let into_place = [to.x, to.y].map(i64::from);
+        brought.trim(to.size());
+        brought.shift(into_place, to.size(), size, 0.0);
+
+        let mut painted = vec![to];
+        if let Some(color) = part.surround {
+            let rest = to.complement(size);
+            rest.iter()
+                .for_each(|&rect| self.mix_color(mix, color, rect));
+            painted.extend(rest);
+        }
+        if mix.blend == Blend::Alpha && mix.alpha == 1.0 {
+            self.labels
+                .cover_rects(&painted, size, 0.0, DropReason::Covered);
+        }
+        if mix.alpha > 0.0 {
+            self.labels.append(brought);
+        }
+        Ok(())
+    }
+
+    /// Warps the donor and blends it in row by row. Returns its labels within `part.from`.
+    fn mix_warped(&mut self, mix: Mix, donor: Sample, part: DonorPart<'_>, to: Rect) -> Labels {
+        let scaled = part.resize.unwrap_or(donor.image.size());
+        let resize = Warp::resize(donor.image.size(), scaled);
+        let flip = part.flip.then(|| Warp::mirror(scaled, 0));
+        let crop = Warp::crop(scaled, part.from, 0.0);
+
+        let mut labels = Labels::new(donor.objects, donor.image.remains.clone());
+        labels.warp(
+            flip.map_or(resize.map, |flip| resize.map.then(flip.map)),
+            scaled,
+        );
+        crop.move_labels(&mut labels);
+
+        let mut pixels = LazyScan::new(donor.image);
+        for warp in [Some(resize), flip, Some(crop)].into_iter().flatten() {
+            warp.move_pixels(&mut pixels, mix.white);
+        }
+        let format = self.format();
+        let mut canvas = self.canvas();
+        pixels.rows(RowOrder::unchanged(format.channels()), &mut |y, row| {
+            let place = Rect::new(to.x, to.y + y, to.width, 1);
+            mix.over(canvas.reborrow(), View::repeating(row, 1, format), place);
+        });
+        labels
+    }
+
+    fn fill(&mut self, rects: &[Rect], fill: Color, min_visible: f32) {
+        let format = self.format();
+        let widest = rects.iter().map(|rect| rect.width).max().unwrap_or(0);
+        let row = format.row_of(fill, self.white(), widest);
+        for &rect in rects {
+            let row = &row[..rect.width as usize * format.bytes()];
+            kernel::copy(
+                self.canvas(),
+                View::repeating(row, rect.height, format),
+                rect,
+            );
+        }
+        let size = self.size();
+        self.labels
+            .cover_rects(rects, size, min_visible, DropReason::Erased);
+    }
+
+    fn paste(&mut self, key: &str, index: usize, shift: [i32; 2], min_visible: f32) -> Result<()> {
+        let size = self.size();
+        let donor = self.second(key)?;
+        let donor_size = donor.image.size();
+        let pasted = donor.donated(key, index)?;
+        let taken = pasted.spans(donor_size);
+        let step = shift.map(i64::from);
+        let covered = span::shift(&taken, step, size);
+        let mut canvas = self.canvas();
+        for to in covered.iter().map(|span| span.rect()) {
+            let x = (i64::from(to.x) - step[0]) as u32;
+            let y = (i64::from(to.y) - step[1]) as u32;
+            kernel::copy(
+                canvas.reborrow(),
+                donor.image.view().crop(Rect { x, y, ..to }),
+                to,
+            );
+        }
+
+        let op = self.plan.ops.len();
+        let goes_on = |run: &PasteRun| run.next_op == op && run.key == key && run.shift == shift;
+        let run = self.paste_run.take().filter(goes_on);
+        let own = self.labels.objects.len() - run.as_ref().map_or(0, |run| run.brought);
+        let mut earlier = self.labels.objects.split_off(own);
+        self.labels
+            .cover(&covered, size, min_visible, DropReason::Covered);
+
+        let reach = span::bounds(&taken).unwrap_or_default();
+        let mut region = run.map(|run| run.region).unwrap_or_default();
+        region.extend_from_slice(&taken);
+        let region = span::union(region);
+
+        // Whatever else lies in the region comes along, as far as it does.
+        let mut brought = labels_near(&donor, reach, Some(pasted));
+        let is_redone = |object: &Object| {
+            let mut redone = brought.objects.iter().chain([pasted]);
+            redone.any(|other| other.origin == object.origin)
+        };
+        earlier.retain(|object| !is_redone(object));
+        brought.keep_within(&region, donor_size, min_visible);
+        // These were never the scene's, so it has not lost them.
+        brought.dropped.clear();
+        brought.objects.push(pasted.clone());
+        brought.trim(donor_size);
+        brought.shift(step, donor_size, size, 0.0);
+
+        self.paste_run = Some(PasteRun {
+            next_op: op + 1,
+            key: key.to_owned(),
+            shift,
+            region,
+            brought: earlier.len() + brought.objects.len(),
+        });
+        self.labels.objects.append(&mut earlier);
+        self.labels.append(brought);
+        Ok(())
+    }
+}
+
+/// The labels of a donor that touch `rect`, but for one.
+fn labels_near(donor: &Sample, rect: Rect, except: Option<&Object>) -> Labels {
+    let size = donor.image.size();
+    let is_other = |object: &Object| except.is_none_or(|except| except.origin != object.origin);
+    let objects = donor
+        .objects
+        .iter()
+        .filter(|object| object.bbox.touches(rect, size) && is_other(object));
+    let remains = donor
+        .image
+        .remains
+        .iter()
+        .filter(|bbox| bbox.touches(rect, size));
+    Labels::new(objects.cloned().collect(), remains.copied().collect())
+}
+
+/// The labels that a rectangle of a donor holds, as if it were cropped out.
+fn labels_in(donor: &Sample, rect: Rect) -> Labels {
+    let mut labels = labels_near(donor, rect, None);
+    let to_corner = [rect.x, rect.y].map(|start| -i64::from(start));
+    labels.shift(to_corner, donor.image.size(), rect.size(), 0.0);
+    labels.dropped.clear();
+    labels
+}

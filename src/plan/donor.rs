@@ -1,0 +1,100 @@
+//! Bringing a donor image to the scene's pixel type and white level.
+
+use super::Scene;
+use crate::Result;
+use crate::pixels::white::Contradiction;
+use crate::pixels::{Scan, alpha};
+use crate::random::Draws;
+use crate::sample::{MAX_DRAWS, Sample};
+
+impl Scene<'_> {
+    /// The donor image with this key, in this image's pixel type and white level, and with the
+    /// classes that the bank maps it to.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such image, it cannot be read, or its white level is in doubt.
+    pub fn second(&mut self, key: &str) -> Result<Sample> {
+        match &self.last_donor {
+            Some((last, donor)) if last == key => Ok(donor.clone()),
+            _ => self.adopt(key, self.bank()?.donor(key)?),
+        }
+    }
+
+    /// Draws a donor that `suits`, and returns its key and what [`second`](Self::second) gives.
+    /// `None` if a number of draws find none.
+    ///
+    /// A donor that cannot be read is passed over, with a note in the plan, so that one damaged
+    /// file does not fail the samples that happen to draw it.
+    ///
+    /// # Errors
+    ///
+    /// If the bank is missing or empty, or none of the drawn images can be read.
+    pub fn draw_donor(
+        &mut self,
+        draws: &mut Draws<'_>,
+        suits: impl Fn(&Sample) -> bool,
+    ) -> Result<Option<(String, Sample)>> {
+        let bank = self.bank()?;
+        let mut unread = 0;
+        for _ in 0..MAX_DRAWS {
+            let key = bank.draw_key(draws)?;
+            match bank.source().load(bank.index(&key)?) {
+                Ok(sample) => {
+                    let donor = bank.to_donor(&key, sample)?;
+                    if suits(&donor) {
+                        let donor = self.adopt(&key, donor)?;
+                        return Ok(Some((key, donor)));
+                    }
+                }
+                Err(error) => {
+                    unread += 1;
+                    if unread == MAX_DRAWS {
+                        return Err(error);
+                    }
+                    self.skip(format!("donor image {key} is passed over: {error}"));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn adopt(&mut self, key: &str, mut donor: Sample) -> Result<Sample> {
+        let white = self.donor_white(key, &donor.image)?;
+        // Version 1 took the colours under a donor's alpha as they were.
+        if self.plan.version > 1 && !alpha::is_opaque(&donor.image) {
+            alpha::fill_transparent(donor.image.canvas(), white);
+        }
+        donor.image = donor.image.rescaled(self.format(), self.white() / white);
+        donor.image.set_white_level(self.plan.white_level);
+        self.last_donor = Some((key.to_owned(), donor.clone()));
+        Ok(donor)
+    }
+
+    /// A donor's white is its stated level. Failing that, one of this image's depth is taken to come
+    /// from the same scanner, and any other to have the white of its type.
+    fn donor_white(&mut self, key: &str, donor: &Scan) -> Result<f32> {
+        let same_depth = donor.format().depth() == self.format().depth();
+        let unstated = donor.white_level().is_none();
+        let white = if unstated && same_depth {
+            self.white()
+        } else {
+            donor.white()
+        };
+        if self.replayed.is_some() {
+            return Ok(white);
+        }
+        let doubt = Contradiction::find(donor.view(), white).filter(|_| unstated);
+        // Between two scans of one scanner the level cancels out, whatever it is.
+        let same_scanner = same_depth
+            && doubt.is_some_and(|doubt| self.doubt().is_some_and(|own| own.agrees(doubt)));
+        if same_scanner {
+            return Ok(white);
+        }
+        self.check_white()?;
+        match doubt {
+            Some(doubt) => Err(doubt.into_error(format_args!("donor image {key:?}"), "the bank")),
+            None => Ok(white),
+        }
+    }
+}
