@@ -83,7 +83,19 @@ pub mod prelude {
     };
 }
 
-/// Runs the README's snippet as a test.
+/// Runs the manual's snippets as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+
+    #[doc = include_str!("../docs/labels.md")]
+    struct Labels;
+
+    #[cfg(all(feature = "dataset", feature = "loader"))]
+    #[doc = include_str!("../docs/loader.md")]
+    struct Loader;
+
+    #[doc = include_str!("../docs/scans.md")]
+    struct Scans;
+}

@@ -172,7 +172,7 @@ pub fn to_arrays<'py>(
 ) -> PyResult<Labels<'py>> {
     let bitmaps = |size @ [width, height]: Size| {
         let shape = [objects.len(), height as usize, width as usize];
-        let mut bitmaps = Vec::new();
+        let mut bitmaps: Vec<u8> = Vec::new();
         let reserved = bitmaps.try_reserve_exact(shape.iter().product());
         reserved.map_err(|_| {
             PyMemoryError::new_err(format!("there is no memory for masks of {shape:?}"))

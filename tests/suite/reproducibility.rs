@@ -42,12 +42,36 @@ fn neighbouring_keys_give_unrelated_streams() {
     }
 }
 
+/// For each of `EVERY_TRANSFORM`: its pixels and boxes, and its classes and masks.
+const PINNED: [[u32; 2]; 19] = [
+    [387914278, 1541445477],
+    [1879187904, 1541445477],
+    [1566773974, 1541445477],
+    [442623513, 1541445477],
+    [4287522311, 1541445477],
+    [478361367, 1541445477],
+    [1938425215, 1541445477],
+    [4188815794, 144182646],
+    [3238470190, 2637773395],
+    [2038980220, 3647541281],
+    [316744084, 1030332347],
+    [3092238971, 1888224166],
+    [3906650797, 2854304125],
+    [3498262097, 3317410405],
+    [599544573, 2598616553],
+    [438193885, 167388533],
+    [3772042759, 4243333021],
+    [4164298119, 2493449286],
+    [3940373348, 2259297037],
+];
+
 #[test]
 fn every_transform_is_pinned_and_replays_at_every_level() {
     let sources = bags(3, [120, 96]);
     let bank = Bank::new(sources.clone());
     let digests = EVERY_TRANSFORM.map(|json| {
         let mut bytes = Vec::new();
+        let mut labels = Vec::new();
         for (index, depth, channels) in
             (0..12).map(|index| (index, DEPTHS[index as usize % 3], index as usize / 3 + 1))
         {
@@ -85,21 +109,22 @@ fn every_transform_is_pinned_and_replays_at_every_level() {
                     .flat_map(|bbox| bbox.xyxy())
                     .flat_map(f32::to_le_bytes),
             );
-            //LABELS
+            for object in &drawn.objects {
+                labels.extend(object.class.to_le_bytes());
+                labels.extend(
+                    object
+                        .mask
+                        .iter()
+                        .flat_map(|mask| mask.to_bitmap(drawn.image.size())),
+                );
+            }
         }
-        digest(&bytes) as u32
+        [digest(&bytes) as u32, digest(&labels) as u32]
     });
-    assert_eq!(
-        digests,
-        [
-            387914278, 1879187904, 1566773974, 442623513, 4287522311, 478361367, 1938425215,
-            2494596307, 198514104, 2038980220, 316744084, 2745980414, 3906650797, 3498262097,
-            599544573, 438193885, 3772042759, 4164298119, 3940373348
-        ]
-    );
+    assert_eq!(digests, PINNED);
     assert!(
         (0..3).all(|index| bank.source().load(index).unwrap() == bags(3, [120, 96])[index]),
-        "a second image changed"
+        "a donor changed"
     );
 }
 
