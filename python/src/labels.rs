@@ -116,7 +116,7 @@ impl Packed<'_> {
                 )));
             }
         }
-        let object = |(index, bbox)| {
+        let object = |(index, bbox): (usize, BBox)| {
             let label = classes
                 .as_ref()
                 .map_or(0, |classes| classes.as_array()[index]);
