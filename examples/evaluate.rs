@@ -7,26 +7,32 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use bgmix::dataset::{Dataset, Split};
-use bgmix::eval::{Detection, Evaluator, read_results};
+use bgmix::eval::{CategoryIds, Detection, Evaluator, Results};
 use bgmix::{BBox, Draws, Seed};
 use clap::Parser;
 
-/// Prints COCO AP and detection rates for each split, with their mean and the pooled result.
+use common::{say, tell};
+
+/// Prints COCO AP and detection rates for each split and subset, with their mean and the pooled result.
 #[derive(Parser)]
 struct Args {
     /// A COCO, VOC, YOLO or six-column dataset [default: generated bags, with made-up detections]
     #[arg(requires = "results")]
     dataset: Option<PathBuf>,
-    /// COCO results files, as SPLIT=FILE; just FILE with --split, or if there is one split
+    /// COCO results files or Ultralytics' predictions.json, as SPLIT=FILE; just FILE with --split, or if there is one split
     #[arg(value_name = "[SPLIT=]FILE")]
     results: Vec<String>,
     /// The split of a results file that names none
     #[arg(long, value_name = "NAME")]
     split: Option<String>,
+    /// What a category_id is: dataset (the id that `inspect` prints) or ultralytics (the class's
+    /// position, from 1) [default: as the file's form says]
+    #[arg(long, value_name = "KIND")]
+    category_ids: Option<CategoryIds>,
     /// Score masks rather than boxes
     #[arg(long)]
     masks: bool,
-    /// Shares of harmless bags that may raise an alarm
+    /// Fractions of harmless bags that may raise an alarm
     #[arg(long, value_name = "RATE", value_delimiter = ',', default_values_t = Evaluator::default().false_alarm_rates)]
     false_alarm_rate: Vec<f64>,
     /// The JSON to write [default: evaluation.json, or the next free name]
@@ -41,20 +47,25 @@ struct Args {
 
 fn read<'a>(
     argument: &str,
-    default_split: Option<&str>,
+    args: &Args,
     dataset: &'a Dataset,
 ) -> Result<(&'a Split, Vec<Vec<Detection>>)> {
     let named = argument
         .split_once('=')
         .filter(|_| !Path::new(argument).is_file());
-    let (name, file) = named.map_or((default_split, argument), |(name, file)| (Some(name), file));
+    let name = named.map(|(name, _)| name).or(args.split.as_deref());
+    let file = named.map_or(argument, |(_, file)| file);
     let splits = dataset.select(name.map(String::from).as_slice())?;
     ensure!(
         splits.len() == 1,
         "the dataset has several splits; write {}={file}, for example",
         splits[0].name()
     );
-    Ok((splits[0], read_results(file, dataset.classes(), splits[0])?))
+    let results = Results::read(file, dataset.classes(), splits[0], args.category_ids)?;
+    for note in &results.notes {
+        tell!("note: {file}: {note}");
+    }
+    Ok((splits[0], results.detections))
 }
 
 /// The labels, each moved by a few pixels.
@@ -82,7 +93,7 @@ fn run(args: Args) -> Result<()> {
         Some(_) => args
             .results
             .iter()
-            .map(|argument| read(argument, args.split.as_deref(), dataset))
+            .map(|argument| read(argument, &args, dataset))
             .collect::<Result<_>>()?,
         None => vec![(&dataset.splits()[0], made_up(&dataset.splits()[0])?)],
     };
@@ -90,19 +101,21 @@ fn run(args: Args) -> Result<()> {
         masks: args.masks,
         false_alarm_rates: args.false_alarm_rate,
     };
-    let evaluation = evaluator.evaluate(
-        dataset.classes(),
+    let evaluation = evaluator.evaluate_with_subsets(
+        dataset,
         &Vec::from_iter(results.iter().map(|(split, found)| (*split, &found[..]))),
     )?;
-    println!("{evaluation}");
+    say!("{evaluation}")?;
 
-    let out = common::output(args.out, "evaluation.json");
+    let out = args
+        .out
+        .unwrap_or_else(|| common::free_name("evaluation.json"));
     common::write(
         &out,
         &serde_json::to_vec_pretty(&evaluation)?,
         args.overwrite,
     )?;
-    println!("Wrote {}.", out.display());
+    say!("Wrote {}.", out.display())?;
     Ok(())
 }
 

@@ -11,6 +11,8 @@ use bgmix::{preview::Sheet, synthetic};
 use clap::Parser;
 use image::codecs::jpeg::JpegEncoder;
 
+use common::say;
+
 /// Draws one picture for each transform, on generated bags.
 #[derive(Parser)]
 struct Args {
@@ -80,7 +82,7 @@ const PICTURES: [(&str, &str); 21] = [
 ];
 
 fn run(args: Args) -> Result<()> {
-    let out = common::output(args.out, "gallery");
+    let out = args.out.unwrap_or_else(|| common::free_name("gallery"));
     let seed = Seed::new(3);
     let bank = Bank::new(synthetic::Bags::new(16, [280, 280], seed)?);
     for (index, (name, config)) in PICTURES.into_iter().enumerate() {
@@ -102,7 +104,7 @@ fn run(args: Args) -> Result<()> {
             .write_with_encoder(JpegEncoder::new_with_quality(&mut encoded, 85))?;
         common::write(&out.join(format!("{name}.jpg")), &encoded, args.overwrite)?;
     }
-    println!("Wrote {} pictures to {}.", PICTURES.len(), out.display());
+    say!("Wrote {} pictures to {}.", PICTURES.len(), out.display())?;
     Ok(())
 }
 

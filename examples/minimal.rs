@@ -1,5 +1,7 @@
 //! The README's snippet.
 
+use std::io::Write;
+
 use bgmix::prelude::*;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -13,6 +15,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let index = 3;
     let mut rng = Seed::new(42).rng(epoch, index);
     let plan = BackgroundMixup::default().apply(&mut image, &boxes, &mut rng)?;
-    println!("{:#?}", plan.ops);
+    writeln!(std::io::stdout(), "{:#?}", plan.ops)?;
     Ok(())
 }

@@ -4,13 +4,16 @@ mod common;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use bgmix::dataset::read_image;
 use bgmix::prelude::*;
 use bgmix::preview::Sheet;
 use bgmix::{SimdLevel, synthetic};
 use clap::Parser;
+
+use common::{say, tell};
 
 /// Draws a sheet of the original, SPM, CPM and both, or of three draws from a config.
 #[derive(Parser)]
@@ -40,6 +43,8 @@ struct Args {
     #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..=32))]
     rows: u8,
     #[command(flatten)]
+    white: common::White,
+    #[command(flatten)]
     reading: common::Reading,
 }
 
@@ -54,8 +59,8 @@ fn parse_box(text: &str) -> Result<BBox> {
     Ok(BBox::from_xyxy(x1, y1, x2, y2)?)
 }
 
-/// The scans to draw from, their class names, and how many to show.
-fn scans(args: &Args) -> Result<(Bank, Vec<String>, usize)> {
+/// The scans to draw from, and how many to show.
+fn scans(args: &Args) -> Result<(Arc<dyn Source>, usize)> {
     let is_labels = |path: &PathBuf| {
         path.extension().is_some_and(|found| {
             ["json", "yaml", "yml"]
@@ -71,41 +76,29 @@ fn scans(args: &Args) -> Result<(Bank, Vec<String>, usize)> {
         is_image || args.boxes.is_empty(),
         "--box goes with an image; datasets and generated bags have their own"
     );
-    Ok(match &args.input {
-        None => (
-            Bank::new(synthetic::Bags::new(32, [440, 448], Seed::new(args.seed))?),
-            synthetic::CLASSES.map(String::from).into(),
-            1,
-        ),
-        Some(path) if is_image => {
-            let objects = args
-                .boxes
-                .iter()
-                .map(|&bbox| Object::new(bbox, 0))
-                .collect();
-            (
-                Bank::new(vec![Sample {
-                    image: read_image(path)?,
-                    objects,
-                }]),
-                Vec::new(),
+    match &args.input {
+        None => {
+            let bags = synthetic::Bags::new(32, [440, 448], Seed::new(args.seed))?;
+            Ok((
+                args.white
+                    .state(bags.with_class_names(synthetic::CLASSES))?,
                 1,
-            )
+            ))
+        }
+        Some(path) if is_image => {
+            let objects = args.boxes.iter().map(|&bbox| Object::new(bbox, 0));
+            let sample = Sample {
+                image: read_image(path)?,
+                objects: objects.collect(),
+            };
+            Ok((args.white.state(vec![sample])?, 1))
         }
         Some(path) => {
             let dataset = args.reading.open(Some(path))?.dataset;
-            let split = dataset.select(args.split.as_slice())?[0].clone();
-            (
-                Bank::new(split),
-                dataset
-                    .classes()
-                    .iter()
-                    .map(|class| class.name.clone())
-                    .collect(),
-                args.rows.into(),
-            )
+            let split = common::split(&dataset, args.split.as_deref())?;
+            Ok((args.white.state(split)?, args.rows.into()))
         }
-    })
+    }
 }
 
 fn run(args: Args) -> Result<()> {
@@ -125,8 +118,9 @@ fn run(args: Args) -> Result<()> {
         ],
     };
     let seed = Seed::new(args.seed);
-    let (bank, class_names, rows) = scans(&args)?;
-    let mut sheet = Sheet::new(4).with_class_names(class_names);
+    let (source, rows) = scans(&args)?;
+    let mut sheet = Sheet::new(4).with_class_names(source.class_names().to_vec());
+    let bank = Bank::new(source);
     for index in seed.order(0, bank.source().len()).into_iter().take(rows) {
         let original = bank.source().load(index)?;
         sheet.add("original", &original, None);
@@ -136,7 +130,7 @@ fn run(args: Args) -> Result<()> {
                 pipeline.apply_with(&mut sample, &bank, &mut seed.rng(epoch, index as u64))?;
             plan.skipped
                 .iter()
-                .for_each(|reason| eprintln!("{caption}: {reason}"));
+                .for_each(|reason| tell!("{caption}: {reason}"));
             sheet.add(
                 &format!(
                     "{caption}{}",
@@ -152,17 +146,17 @@ fn run(args: Args) -> Result<()> {
         }
     }
 
-    let out = common::output(args.out, "preview.png");
+    let out = args.out.unwrap_or_else(|| common::free_name("preview.png"));
     let mut encoded = std::io::Cursor::new(Vec::new());
     image::ImageFormat::from_path(&out)
         .and_then(|format| sheet.render().write_to(&mut encoded, format))
-        .with_context(|| out.display().to_string())?;
+        .map_err(|cause| bgmix::Error::file_caused_by(&out, cause))?;
     common::write(&out, encoded.get_ref(), args.overwrite)?;
-    println!(
+    say!(
         "Wrote {} (kernels: {}).",
         out.display(),
         SimdLevel::current().name()
-    );
+    )?;
     Ok(())
 }
 

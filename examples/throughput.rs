@@ -11,6 +11,8 @@ use bgmix::loader::{Element, Loader, LoaderOptions};
 use bgmix::prelude::*;
 use clap::Parser;
 
+use common::say;
+
 /// Times Background Mixup, flip, fit, pad and normalising to f32 NCHW, from files to batches.
 #[derive(Parser)]
 struct Args {
@@ -44,6 +46,8 @@ struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "size")]
     config: Option<PathBuf>,
     #[command(flatten)]
+    white: common::White,
+    #[command(flatten)]
     reading: common::Reading,
 }
 
@@ -57,22 +61,24 @@ fn time<T: Element>(loader: Loader<T>, epochs: u64) -> Result<()> {
             .map(|batch| Ok(batch?.items.len()))
             .sum::<Result<usize>>()?;
         let elapsed = start.elapsed().as_secs_f64();
-        println!(
+        say!(
             "epoch {epoch}: {count} images, {:.0} a second{}",
             count as f64 / elapsed,
             if epoch == 0 { " (warm-up)" } else { "" }
-        );
+        )?;
         if epoch > 0 {
-            (images, seconds) = (images + count, seconds + elapsed);
+            images += count;
+            seconds += elapsed;
         }
     }
-    println!("{:.0} images/s", images as f64 / seconds);
+    say!("{:.0} images/s", images as f64 / seconds)?;
     Ok(())
 }
 
 fn run(args: Args) -> Result<()> {
     let input = args.reading.open(args.dataset.as_deref())?;
-    let split = input.dataset.select(args.split.as_slice())?[0].clone();
+    let split = common::split(&input.dataset, args.split.as_deref())?;
+    let split = args.white.state(split)?;
     let (pipeline, size) = match &args.config {
         Some(config) => (Pipeline::from_file_or_preset(config)?, None),
         None => {

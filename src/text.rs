@@ -6,7 +6,7 @@ use crate::{Error, Result};
 
 /// Reads a file of at most `limit` bytes.
 pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let metadata = std::fs::metadata(path).map_err(|cause| Error::file(path, cause))?;
+    let metadata = std::fs::metadata(path).map_err(|cause| Error::file_caused_by(path, cause))?;
     if !metadata.is_file() {
         return Err(Error::file(path, "not a regular file"));
     }
@@ -16,7 +16,7 @@ pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
             format!("{} bytes is past the limit of {limit}", metadata.len()),
         ));
     }
-    std::fs::read(path).map_err(|cause| Error::file(path, cause))
+    std::fs::read(path).map_err(|cause| Error::file_caused_by(path, cause))
 }
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark.
@@ -49,7 +49,7 @@ pub(crate) fn decode(
         }
         // Hand back the same allocation: a COCO file can fill much of the memory.
         (std::borrow::Cow::Borrowed(text), ..) if text.len() == bytes.len() => {
-            String::from_utf8(bytes).map_err(|cause| Error::file(path, cause))
+            String::from_utf8(bytes).map_err(|cause| Error::file_caused_by(path, cause))
         }
         (text, ..) => Ok(text.into_owned()),
     }

@@ -1,12 +1,16 @@
 //! What the examples share: opening a dataset, and writing a result.
-#![allow(dead_code, reason = "each example uses a part")]
+#![allow(dead_code, unused_imports, reason = "each example uses a part")]
+
+mod output;
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::Result;
-use bgmix::dataset::{Augment, Dataset, Format, OpenOptions};
-use bgmix::{Seed, Sequence, synthetic};
+use bgmix::dataset::{Augment, Dataset, Format, OpenOptions, Split};
+use bgmix::{Seed, Sequence, Source, synthetic};
+
+pub(crate) use output::{exit, free_name, say, tell, write, write_text};
 
 /// Options for a dataset whose layout is unusual.
 #[derive(clap::Args)]
@@ -15,6 +19,9 @@ pub struct Reading {
     /// The input's format, if it holds several: coco, voc, yolo or six-column
     #[arg(long, value_name = "FORMAT")]
     input_format: Option<Format>,
+    /// Open a folder of images without labels, as bags that hold no threat
+    #[arg(long, conflicts_with_all = ["input_format", "labels"])]
+    threat_free: bool,
     /// The folder of the images
     #[arg(long, value_name = "DIR")]
     images: Option<PathBuf>,
@@ -29,6 +36,24 @@ pub struct Reading {
     skip_invalid: bool,
 }
 
+/// The option for scans that do not fill their pixel type.
+#[derive(clap::Args)]
+pub struct White {
+    /// The value of white, such as 4095 for 12-bit scans [default: the pixel type's]
+    #[arg(long, value_name = "N")]
+    pub white_level: Option<f32>,
+}
+
+impl White {
+    /// The source, with the level stated on it.
+    pub fn state(&self, source: impl Source + 'static) -> Result<Arc<dyn Source>> {
+        Ok(match self.white_level {
+            Some(level) => Arc::new(source.with_white_level(level)?),
+            None => Arc::new(source),
+        })
+    }
+}
+
 /// A dataset, and the temporary folder that holds it if it was generated.
 pub struct Input {
     pub dataset: Dataset,
@@ -38,7 +63,9 @@ pub struct Input {
 impl Reading {
     pub fn options(&self) -> OpenOptions {
         OpenOptions {
-            format: self.input_format,
+            format: self
+                .input_format
+                .or(self.threat_free.then_some(Format::ThreatFree)),
             images: self.images.clone(),
             labels: self.labels.clone(),
             voc_one_based: self.voc_one_based,
@@ -50,9 +77,20 @@ impl Reading {
     /// Opens the dataset, and tells what was mended.
     pub fn open(&self, path: Option<&Path>) -> Result<Input> {
         let input = open(path, &self.options())?;
-        eprint!("{}", input.dataset.report());
+        for finding in input.dataset.report().to_string().lines() {
+            tell!("{finding}");
+        }
         Ok(input)
     }
+}
+
+/// The split with this name; without one, the first.
+pub fn split(dataset: &Dataset, name: Option<&str>) -> Result<Split> {
+    let split = match name {
+        Some(name) => dataset.split(name)?,
+        None => &dataset.splits()[0],
+    };
+    Ok(split.clone())
 }
 
 /// Opens the dataset at `path`, or generates one.
@@ -63,7 +101,7 @@ pub fn open(path: Option<&Path>, options: &OpenOptions) -> Result<Input> {
             _generated: None,
         });
     }
-    eprintln!("No dataset given, so using generated bags.");
+    tell!("No dataset given, so using generated bags.");
     let folder = tempfile::tempdir()?;
     let bags = synthetic::Bags::new(64, [440, 448], Seed::new(1))?;
     Augment::default().run_source(
@@ -76,47 +114,4 @@ pub fn open(path: Option<&Path>, options: &OpenOptions) -> Result<Input> {
         dataset: Dataset::open_with(folder.path(), options)?,
         _generated: Some(folder),
     })
-}
-
-/// Reports an error as one message, without a backtrace.
-pub fn exit(outcome: Result<()>) -> ExitCode {
-    outcome.map_or_else(
-        |error| {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
-}
-
-/// Where to write a result: `given` if it is, or else the first free name like `default`.
-pub fn output(given: Option<PathBuf>, default: &str) -> PathBuf {
-    let (stem, extension) = default.split_at(default.find('.').unwrap_or(default.len()));
-    let numbered = (2..).map(|number| format!("{stem}-{number}{extension}"));
-    given
-        .or_else(|| {
-            [default.to_owned()]
-                .into_iter()
-                .chain(numbered)
-                .map(PathBuf::from)
-                .find(|path| !path.exists())
-        })
-        .unwrap_or_default()
-}
-
-/// Writes a new file. An existing one is replaced only on request.
-pub fn write(path: &Path, bytes: &[u8], overwrite: bool) -> Result<()> {
-    use anyhow::Context;
-    use std::io::Write;
-
-    anyhow::ensure!(
-        overwrite || !path.metadata().is_ok_and(|found| found.len() > 0),
-        "{} exists; choose another --out, or pass --overwrite",
-        path.display()
-    );
-    path.parent()
-        .map(std::fs::create_dir_all)
-        .transpose()
-        .and_then(|_| std::fs::File::create(path)?.write_all(bytes))
-        .with_context(|| path.display().to_string())
 }

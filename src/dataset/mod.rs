@@ -18,31 +18,36 @@
 
 mod augment;
 mod decode;
+mod pixels;
 mod read;
+mod role;
 pub(crate) mod segmentation;
 mod split;
-mod staging;
 mod write;
 
-use std::collections::{BTreeMap, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-
-use rayon::prelude::*;
+use std::sync::Arc;
 
 pub use augment::{Augment, Provenance, Summary};
 pub use decode::read_image;
-pub(crate) use read::json;
-#[cfg(feature = "eval")]
-pub(crate) use read::stem;
+pub use pixels::{PixelRange, PixelSurvey};
 pub use read::{OpenOptions, Repair};
+pub(crate) use read::{json, stem};
 pub use split::{ImageId, Record, Split};
 pub use write::Loss;
 
-use crate::{Error, Problem, Result, Source};
+use crate::{Error, MAX_PIXELS, Problem, Result};
+
+/// The largest image as four `f32` channels, with as much again for a decoder's own use.
+const MAX_IMAGE_BYTES: u64 = MAX_PIXELS * 32;
+
+/// Any library's error, on its way to becoming the source of an [`Error::File`].
+type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A way of storing labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
     /// One JSON file per split.
     Coco,
@@ -52,10 +57,18 @@ pub enum Format {
     Yolo,
     /// One text file per image, with lines of `file class x1 y1 x2 y2`. It is read, not written.
     SixColumn,
+    /// Images alone, of bags that hold no threat. It is never guessed, and is not written.
+    ThreatFree,
 }
 
 impl Format {
-    const ALL: [Self; 4] = [Self::Coco, Self::Voc, Self::Yolo, Self::SixColumn];
+    const ALL: [Self; 5] = [
+        Self::Coco,
+        Self::Voc,
+        Self::Yolo,
+        Self::SixColumn,
+        Self::ThreatFree,
+    ];
 }
 
 impl std::fmt::Display for Format {
@@ -65,6 +78,7 @@ impl std::fmt::Display for Format {
             Self::Voc => "voc",
             Self::Yolo => "yolo",
             Self::SixColumn => "six-column",
+            Self::ThreatFree => "threat-free",
         })
     }
 }
@@ -79,7 +93,7 @@ impl std::str::FromStr for Format {
         format.ok_or_else(|| {
             Error::invalid(
                 "format",
-                format!("{name:?} is not coco, voc, yolo or six-column"),
+                format!("{name:?} is not coco, voc, yolo, six-column or threat-free"),
             )
         })
     }
@@ -137,22 +151,35 @@ impl std::fmt::Display for Report {
 /// A dataset's labels, with its images still on disk.
 #[derive(Clone, Debug)]
 pub struct Dataset {
-    /// The folders that were read.
+    /// The folders that were read, those behind links included.
     folders: Vec<PathBuf>,
     format: Format,
     classes: Vec<Class>,
+    class_names: Arc<[String]>,
     splits: Vec<Split>,
     subsets: Vec<Split>,
+    set_aside: Vec<read::SetAside>,
+    /// The keys of COCO's images and categories that nothing here holds.
+    unread_keys: BTreeSet<String>,
     report: Report,
 }
 
 impl Dataset {
     /// Opens a folder, a COCO file or a `data.yaml`, and works out the format and the splits.
+    ///
+    /// # Errors
+    ///
+    /// If it holds no labels, or labels with faults that cannot be repaired without guessing. All
+    /// such faults are listed together, as [`Error::Problems`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &OpenOptions::default())
     }
 
     /// Opens a dataset whose layout is unusual, or with other checks.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
     pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
         let path = path.as_ref();
         crate::threads::pool(0)?.install(|| read::open(path, options))
@@ -180,31 +207,43 @@ impl Dataset {
 
     /// The split or subset with this name, or else the only split whose name starts with it:
     /// `val` finds `valid` or `val2017`.
+    ///
+    /// A split of a `data.yaml` also opens by its folder's name. So does a folder of images that
+    /// belongs to no split, which the [`report`](Self::report) lists.
+    ///
+    /// # Errors
+    ///
+    /// If nothing has this name, or a folder that belongs to no split has faults.
     pub fn split(&self, name: &str) -> Result<&Split> {
         let all = || self.splits.iter().chain(&self.subsets);
-        let longer: Vec<_> = self
-            .splits
-            .iter()
-            .filter(|split| {
-                split
-                    .name()
-                    .to_lowercase()
-                    .starts_with(&name.to_lowercase())
-            })
-            .collect();
-        match (all().find(|split| split.name() == name), &longer[..]) {
-            (Some(split), _) | (None, &[split]) => Ok(split),
-            _ => Err(Error::invalid(
-                "split",
-                format!(
-                    "{name:?} is not one of {:?}",
-                    Vec::from_iter(all().map(Split::name))
-                ),
-            )),
+        let only_longer = || {
+            let start = name.to_lowercase();
+            let mut longer = (self.splits.iter())
+                .filter(|split| split.name().to_lowercase().starts_with(&start));
+            longer.next().filter(|_| longer.next().is_none())
+        };
+        let found = all()
+            .find(|split| split.name() == name)
+            .or_else(|| all().find(|split| split.alias() == Some(name)))
+            .or_else(only_longer);
+        if let Some(split) = found {
+            return Ok(split);
         }
+        if let Some(folder) = self.set_aside.iter().find(|folder| folder.is_called(name)) {
+            return folder.open(&self.class_names);
+        }
+        let names = Vec::from_iter(all().map(Split::name));
+        Err(Error::invalid(
+            "split",
+            format!("{name:?} is not one of {names:?}"),
+        ))
     }
 
     /// The named splits, or all of them if `names` is empty.
+    ///
+    /// # Errors
+    ///
+    /// As for [`split`](Self::split).
     pub fn select(&self, names: &[String]) -> Result<Vec<&Split>> {
         if names.is_empty() {
             Ok(self.splits.iter().collect())
@@ -216,36 +255,5 @@ impl Dataset {
     /// What was mended or passed over.
     pub fn report(&self) -> &Report {
         &self.report
-    }
-
-    /// Groups of images with identical pixels, each as its split and its index there. A group
-    /// that spans splits leaks training images into a test. It decodes every image.
-    pub fn duplicates(&self) -> Result<Vec<Vec<(&Split, usize)>>> {
-        let images: Vec<_> = self
-            .splits
-            .iter()
-            .flat_map(|split| (0..split.len()).map(move |index| (split, index)))
-            .collect();
-        let fingerprint = |&(split, index): &(&Split, usize)| {
-            let image = split.records()[index].image()?;
-            let mut hasher = DefaultHasher::new();
-            image.bytes().hash(&mut hasher);
-            Ok((image.size(), hasher.finish()))
-        };
-        let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
-        let fingerprints: Result<Vec<_>> =
-            crate::threads::pool(0)?.install(|| images.par_iter().map(fingerprint).collect());
-        for (position, fingerprint) in fingerprints?.into_iter().enumerate() {
-            groups.entry(fingerprint).or_default().push(position);
-        }
-        let mut groups: Vec<_> = groups
-            .into_values()
-            .filter(|group| group.len() > 1)
-            .collect();
-        groups.sort();
-        Ok(groups
-            .iter()
-            .map(|group| group.iter().map(|&position| images[position]).collect())
-            .collect())
     }
 }

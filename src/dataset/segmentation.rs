@@ -109,7 +109,8 @@ fn from_counts(counts: &[u32], [width, height]: Size) -> Result<Mask, String> {
 
 /// The mask as alternating runs of outside and inside pixels, down the columns.
 pub(crate) fn to_counts(mask: &Mask, [width, height]: Size) -> Vec<u32> {
-    let (mut counts, mut at): (Vec<u32>, u32) = (Vec::new(), 0);
+    let mut counts: Vec<u32> = Vec::new();
+    let mut at = 0;
     for column in span::transpose(&mask.spans([width, height])) {
         let start = column.y * height + column.left;
         let length = column.right - column.left;
@@ -150,9 +151,24 @@ impl<'de> Visitor<'de> for Shapes {
         }
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, polygons: A) -> Result<Segmentation, A::Error> {
-        Deserialize::deserialize(de::value::SeqAccessDeserializer::new(polygons))
-            .map(Segmentation::Polygons)
+    /// A list of polygons, or one polygon alone: as a flat list, or as a list of corners.
+    fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Segmentation, A::Error> {
+        let mut polygons = Vec::new();
+        let mut flat = Vec::new();
+        while let Some(part) = parts.next_element()? {
+            match part {
+                Part::List(values) => polygons.push(values),
+                Part::Value(value) => flat.push(value),
+            }
+        }
+        if !flat.is_empty() && !polygons.is_empty() {
+            return Err(de::Error::custom("it mixes numbers and lists"));
+        } else if !flat.is_empty() {
+            polygons.push(flat);
+        } else if polygons.len() >= 3 && polygons.iter().all(|values| values.len() == 2) {
+            polygons = vec![polygons.concat()];
+        }
+        Ok(Segmentation::Polygons(polygons))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Segmentation, A::Error> {
@@ -174,5 +190,48 @@ impl<'de> Visitor<'de> for Shapes {
                 "run lengths need both `size` and `counts`",
             )),
         }
+    }
+}
+
+/// One element of a `segmentation` list.
+enum Part {
+    List(Vec<Number>),
+    Value(Number),
+}
+
+impl<'de> Deserialize<'de> for Part {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(PartVisitor)
+    }
+}
+
+/// An untagged enum would do, but it buffers every value.
+struct PartVisitor;
+
+impl<'de> Visitor<'de> for PartVisitor {
+    type Value = Part;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a polygon or a coordinate")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, values: A) -> Result<Part, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(values)).map(Part::List)
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Part, E> {
+        Ok(Part::Value(Number(value)))
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Part, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Part, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Part, E> {
+        Number::parse(text).map(Part::Value).map_err(E::custom)
     }
 }

@@ -1,3 +1,5 @@
+//! A split and its records.
+
 use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -41,7 +43,11 @@ pub struct Record {
 }
 
 impl Record {
-    /// Decodes the image. It is an error unless it has the labels' size.
+    /// Decodes the image.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be decoded, or does not have the labels' size.
     pub fn image(&self) -> Result<Scan> {
         super::decode::read_sized(&self.path, Some(self.size))
     }
@@ -51,15 +57,28 @@ impl Record {
 #[derive(Clone)]
 pub struct Split {
     name: String,
-    records: Arc<[Record]>,
+    /// Another name by which it opens, such as its folder's.
+    alias: Option<String>,
+    records: Arc<Vec<Record>>,
+    class_names: Arc<[String]>,
 }
 
 impl Split {
-    pub(super) fn new(name: String, records: Vec<Record>) -> Self {
+    pub(super) fn new(name: String, records: Vec<Record>, class_names: Arc<[String]>) -> Self {
         Self {
             name,
+            alias: None,
             records: records.into(),
+            class_names,
         }
+    }
+
+    pub(super) fn with_alias(self, alias: Option<String>) -> Self {
+        Self { alias, ..self }
+    }
+
+    pub(super) fn alias(&self) -> Option<&str> {
+        self.alias.as_deref()
     }
 
     /// Its name.
@@ -75,14 +94,11 @@ impl Split {
     /// The same split with only the records that `keep` accepts.
     #[must_use]
     pub fn filter(&self, mut keep: impl FnMut(&Record) -> bool) -> Self {
-        Self::new(
-            self.name.clone(),
-            self.records
-                .iter()
-                .filter(|record| keep(record))
-                .cloned()
-                .collect(),
-        )
+        let kept = self.records.iter().filter(|record| keep(record));
+        Self {
+            records: Arc::new(kept.cloned().collect()),
+            ..self.clone()
+        }
     }
 
     fn record(&self, index: usize) -> Result<&Record> {
@@ -115,6 +131,10 @@ impl Source for Split {
 
     fn objects(&self, index: usize) -> Result<Cow<'_, [Object]>> {
         Ok(Cow::Borrowed(&self.record(index)?.objects))
+    }
+
+    fn class_names(&self) -> &[String] {
+        &self.class_names
     }
 }
 

@@ -1,11 +1,31 @@
 //! COCO's figures, computed by hotcoco.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
 use hotcoco::{Annotation, COCO, COCOeval, Category, Image, IouType, Segmentation};
 use serde::Serialize;
 
-use super::Labelled;
+use super::{Detection, Labelled};
 use crate::dataset::segmentation::to_counts;
-use crate::{BBox, Error, Mask, Result, Size};
+use crate::{BBox, Error, Mask, Object, Result, Size};
+
+/// hotcoco takes about 0.2 MB for each class that it is given, so it gets this many at a time.
+const CLASSES_AT_ONCE: usize = 128;
+
+/// COCO's axes. The IoU thresholds run from 0.50 to 0.95.
+const IOUS: Range<usize> = 0..10;
+const IOU_50: Range<usize> = 0..1;
+const IOU_75: Range<usize> = 5..6;
+const RECALL_STEPS: usize = 101;
+const ANY_SIZE: usize = 0;
+const SIZES: [usize; 3] = [1, 2, 3];
+/// At most 1, 10 and 100 detections an image.
+const LIMITS: [usize; 3] = [0, 1, 2];
+const LIMIT_100: usize = 2;
+
+/// Outside every size, which makes COCO ignore an object and the detection that matches it.
+const IGNORED_AREA: f64 = -1.0;
 
 /// COCO's figures from 0 to 1. One is `None` where there is no object to find.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -51,76 +71,114 @@ impl Coco {
     }
 }
 
-/// Images are numbered by position, so splits whose ids restart stay apart when pooled.
-pub(super) fn score(images: &[Labelled<'_>], classes: usize, masks: bool) -> Result<Coco> {
+/// One image's objects and detections, of some of the classes.
+#[derive(Default)]
+struct Selection<'a> {
+    size: Size,
+    objects: Vec<&'a Object>,
+    detections: Vec<&'a Detection>,
+}
+
+/// Every figure is a mean over the classes that have objects, so no other class is scored.
+pub(super) fn score(images: &[Labelled<'_>], class_count: usize, masks: bool) -> Result<Coco> {
+    let objects = images.iter().flat_map(|image| image.objects);
+    let present = Vec::from_iter(BTreeSet::from_iter(objects.map(|object| object.class)));
+    let batch_of = |class| Some(present.binary_search(&class).ok()? / CLASSES_AT_ONCE);
+
+    // Images are numbered by position, so splits whose ids restart stay apart when pooled.
+    let mut batches: Vec<BTreeMap<u64, Selection<'_>>> = Vec::new();
+    batches.resize_with(present.len().div_ceil(CLASSES_AT_ONCE), BTreeMap::new);
+    for (id, image) in (1..).zip(images) {
+        let empty = || Selection {
+            size: image.size,
+            ..Selection::default()
+        };
+        for object in image.objects {
+            if let Some(batch) = batch_of(object.class) {
+                batches[batch]
+                    .entry(id)
+                    .or_insert_with(empty)
+                    .objects
+                    .push(object);
+            }
+        }
+        for detection in image.detections {
+            if let Some(batch) = batch_of(detection.class) {
+                batches[batch]
+                    .entry(id)
+                    .or_insert_with(empty)
+                    .detections
+                    .push(detection);
+            }
+        }
+    }
+
+    let mut by_class = Vec::with_capacity(present.len());
+    for (classes, images) in present.chunks(CLASSES_AT_ONCE).zip(&batches) {
+        by_class.extend(score_classes(images, classes, masks)?);
+    }
+    let mut ap_by_class = vec![None; class_count];
+    for (&class, scores) in present.iter().zip(&by_class) {
+        ap_by_class[class as usize] = scores.ap;
+    }
+    Ok(Coco {
+        ap_by_class,
+        ..Coco::mean(&Vec::from_iter(&by_class))
+    })
+}
+
+/// The figures of each of `classes`, which are in ascending order.
+fn score_classes(
+    images: &BTreeMap<u64, Selection<'_>>,
+    classes: &[u32],
+    masks: bool,
+) -> Result<Vec<Coco>> {
     let mut truth = Vec::new();
     let mut found = Vec::new();
-    for (image_id, image) in (1..).zip(images) {
-        let entry = |id: usize, bbox: BBox, class: u32, mask: &Option<Mask>| {
+    for (&image_id, image) in images {
+        let annotation = |bbox: BBox, class: u32, mask: &Option<Mask>| {
             let [x1, y1, x2, y2] = bbox.xyxy().map(f64::from);
-            let segmentation = mask
-                .as_ref()
-                .filter(|_| masks)
-                .map(|mask| segmentation(mask, image.size));
+            let mask = mask.as_ref().filter(|_| masks);
             Annotation {
-                id: id as u64 + 1,
                 image_id,
                 category_id: class.into(),
                 bbox: Some([x1, y1, x2 - x1, y2 - y1]),
-                segmentation,
+                segmentation: mask.map(|mask| segmentation(mask, image.size)),
                 ..Annotation::default()
             }
         };
-        for object in image.objects {
-            truth.push(Annotation {
-                area: Some(object.area(image.size).into()),
+        for object in &image.objects {
+            let (area, copies) = if object.difficult {
+                (IGNORED_AREA, detections_near(object, &image.detections))
+            } else {
+                (object.area(image.size).into(), 1)
+            };
+            let annotation = Annotation {
+                area: Some(area),
                 iscrowd: object.crowd,
-                ..entry(truth.len(), object.bbox, object.class, &object.mask)
-            });
+                ..annotation(object.bbox, object.class, &object.mask)
+            };
+            truth.extend(std::iter::repeat_n(annotation, copies));
         }
-        for detection in image.detections {
-            let area = detection
-                .mask
-                .as_ref()
-                .filter(|_| masks)
-                .map_or(detection.bbox.area().into(), |mask| {
-                    mask.area(image.size) as f64
-                });
+        for detection in &image.detections {
+            let area = match (detection.area, &detection.mask) {
+                (Some(area), _) => area,
+                (None, Some(mask)) if masks => mask.area(image.size) as f64,
+                (None, _) => detection.bbox.area().into(),
+            };
             found.push(Annotation {
                 area: Some(area),
                 score: Some(detection.score),
-                ..entry(
-                    found.len(),
-                    detection.bbox,
-                    detection.class,
-                    &detection.mask,
-                )
+                ..annotation(detection.bbox, detection.class, &detection.mask)
             });
         }
     }
-    let dataset = |annotations| {
-        let images = (1..).zip(images).map(|(id, image)| Image {
-            id,
-            width: image.size[0],
-            height: image.size[1],
-            ..Image::default()
-        });
-        let categories = (0..classes as u64).map(|id| Category {
-            id,
-            name: id.to_string(),
-            ..Category::default()
-        });
-        COCO::from_dataset(hotcoco::Dataset {
-            images: images.collect(),
-            annotations,
-            categories: categories.collect(),
-            ..Default::default()
-        })
-    };
+
+    let kind = if masks { IouType::Segm } else { IouType::Bbox };
     let mut evaluation = COCOeval::new(
-        dataset(truth),
-        dataset(found),
-        if masks { IouType::Segm } else { IouType::Bbox },
+        dataset(images, classes, truth),
+        dataset(images, classes, found),
+        kind,
     );
     evaluation
         .evaluate()
@@ -130,36 +188,74 @@ pub(super) fn score(images: &[Labelled<'_>], classes: usize, masks: bool) -> Res
         .accumulated()
         .ok_or_else(|| Error::invalid("evaluation", "there is nothing to score"))?;
 
-    // Axes: 10 IoU thresholds, 101 recalls, classes, 4 sizes (all first), 3 limits on detections.
-    let grid = |ious: std::ops::Range<usize>, classes: std::ops::Range<usize>| {
-        ious.flat_map(move |iou| classes.clone().map(move |class| (iou, class)))
-    };
-    let defined = |value: &f64| *value >= 0.0;
-    let precision = |ious, classes, size| {
-        let curve = |(iou, class)| {
-            (0..101).map(move |recall| {
-                curves.precision[curves.precision_idx(iou, recall, class, size, 2)]
-            })
+    let is_defined = |value: &f64| *value >= 0.0;
+    let figures = |class| {
+        let precision = |ious: Range<usize>, size| {
+            let points = ious.flat_map(|iou| (0..RECALL_STEPS).map(move |step| (iou, step)));
+            let indices =
+                points.map(|(iou, step)| curves.precision_idx(iou, step, class, size, LIMIT_100));
+            mean(
+                indices
+                    .map(|index| curves.precision[index])
+                    .filter(is_defined),
+            )
         };
-        mean(grid(ious, classes).flat_map(curve).filter(defined))
+        let recall = |size, limit| {
+            let indices = IOUS.map(|iou| curves.recall_idx(iou, class, size, limit));
+            mean(indices.map(|index| curves.recall[index]).filter(is_defined))
+        };
+        Coco {
+            ap: precision(IOUS, ANY_SIZE),
+            ap50: precision(IOU_50, ANY_SIZE),
+            ap75: precision(IOU_75, ANY_SIZE),
+            ap_by_size: SIZES.map(|size| precision(IOUS, size)),
+            ap_by_class: Vec::new(),
+            ar: LIMITS.map(|limit| recall(ANY_SIZE, limit)),
+            ar_by_size: SIZES.map(|size| recall(size, LIMIT_100)),
+        }
     };
-    let recall = |size, limit| {
-        mean(
-            grid(0..10, 0..classes)
-                .map(|(iou, class)| curves.recall[curves.recall_idx(iou, class, size, limit)])
-                .filter(defined),
-        )
+    Ok((0..classes.len()).map(figures).collect())
+}
+
+/// VOC ignores every detection of a difficult object, but COCO only one for each ignored object.
+/// So the object is given once for each detection that could match it.
+fn detections_near(object: &Object, detections: &[&Detection]) -> usize {
+    /// COCO scores no more of one class in an image.
+    const MAX_DETECTIONS: usize = 100;
+    let is_near = |found: &&&Detection| {
+        found.class == object.class && BBox::iou(found.bbox, object.bbox) > 0.0
     };
-    Ok(Coco {
-        ap: precision(0..10, 0..classes, 0),
-        ap50: precision(0..1, 0..classes, 0),
-        ap75: precision(5..6, 0..classes, 0),
-        ap_by_size: [1, 2, 3].map(|size| precision(0..10, 0..classes, size)),
-        ap_by_class: (0..classes)
-            .map(|class| precision(0..10, class..class + 1, 0))
-            .collect(),
-        ar: [0, 1, 2].map(|limit| recall(0, limit)),
-        ar_by_size: [1, 2, 3].map(|size| recall(size, 2)),
+    detections
+        .iter()
+        .filter(is_near)
+        .take(MAX_DETECTIONS)
+        .count()
+}
+
+fn dataset(
+    images: &BTreeMap<u64, Selection<'_>>,
+    classes: &[u32],
+    mut annotations: Vec<Annotation>,
+) -> COCO {
+    for (id, annotation) in (1..).zip(&mut annotations) {
+        annotation.id = id;
+    }
+    let images = images.iter().map(|(&id, image)| Image {
+        id,
+        width: image.size[0],
+        height: image.size[1],
+        ..Image::default()
+    });
+    let categories = classes.iter().map(|&class| Category {
+        id: class.into(),
+        name: class.to_string(),
+        ..Category::default()
+    });
+    COCO::from_dataset(hotcoco::Dataset {
+        images: images.collect(),
+        annotations,
+        categories: categories.collect(),
+        ..Default::default()
     })
 }
 

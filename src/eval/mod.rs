@@ -1,4 +1,4 @@
-//! Scoring detections: COCO AP, and the share of threats found at a given false-alarm rate.
+//! Scoring detections: COCO AP, and the fraction of threats found at a given false-alarm rate.
 //!
 //! ```
 //! use bgmix::eval::{Detection, Evaluator, Labelled};
@@ -14,18 +14,21 @@
 //! # Ok::<(), bgmix::Error>(())
 //! ```
 
+mod category_ids;
 mod coco;
 mod results;
 mod screening;
+mod splits;
 mod table;
 
 use serde::Serialize;
 
+pub use category_ids::CategoryIds;
 pub use coco::Coco;
-pub use results::read_results;
+pub use results::{Results, read_results};
 pub use screening::Screening;
 
-use crate::dataset::{Class, Split};
+use crate::dataset::Class;
 use crate::{BBox, Error, Mask, Object, Result, Size};
 
 /// Something that a detector found, in the original image's pixels.
@@ -39,6 +42,9 @@ pub struct Detection {
     pub score: f64,
     /// Its pixels, for mask AP.
     pub mask: Option<Mask>,
+    /// The area that sorts it by size, if not that of the box or mask that is compared. A results
+    /// file sets it as pycocotools does.
+    pub area: Option<f64>,
 }
 
 impl Detection {
@@ -49,6 +55,7 @@ impl Detection {
             class,
             score,
             mask: None,
+            area: None,
         }
     }
 }
@@ -85,9 +92,12 @@ pub struct Evaluation {
     pub classes: Vec<String>,
     /// Each split's name and scores.
     pub splits: Vec<SplitScores>,
-    /// The mean over splits, which is the PIDray paper's "overall".
+    /// The scores of the subsets that lie in those splits.
+    pub subsets: Vec<SplitScores>,
+    /// The mean over splits, which is the PIDray paper's "overall". A split that lies in another
+    /// is left out.
     pub mean: Coco,
-    /// All splits' images scored as one set.
+    /// All splits' images scored as one set, each once.
     pub pooled: Scores,
 }
 
@@ -107,7 +117,7 @@ pub struct SplitScores {
 pub struct Evaluator {
     /// Whether COCO's figures compare masks rather than boxes. Default: false.
     pub masks: bool,
-    /// The shares of harmless bags that may raise an alarm. Default: 1%, 5% and 10%.
+    /// The fractions of harmless bags that may raise an alarm. Default: 1%, 5% and 10%.
     pub false_alarm_rates: Vec<f64>,
 }
 
@@ -121,7 +131,11 @@ impl Default for Evaluator {
 }
 
 impl Evaluator {
-    /// Scores one set of images.
+    /// Scores one set of images. Difficult objects are ignored, and so are their detections.
+    ///
+    /// # Errors
+    ///
+    /// If a rate, class or score is out of range, or if masks are scored and one is missing.
     pub fn score(&self, classes: &[Class], images: &[Labelled<'_>]) -> Result<Scores> {
         if let Some(rate) = self
             .false_alarm_rates
@@ -156,70 +170,17 @@ impl Evaluator {
             .detections
             .iter()
             .map(|found| ("a detection", found.class, found.score, &found.mask));
-        objects
-            .chain(detections)
-            .try_for_each(|(what, class, score, mask)| match () {
-                () if class as usize >= classes => Err(format!(
+        for (what, class, score, mask) in objects.chain(detections) {
+            if class as usize >= classes {
+                return Err(format!(
                     "{what} has class {class}, but there are only {classes}"
-                )),
-                () if !score.is_finite() => Err(format!("{what} has the score {score}")),
-                () if self.masks && mask.is_none() => {
-                    Err(format!("{what} has no mask, so masks cannot be scored"))
-                }
-                () => Ok(()),
-            })
-    }
-
-    /// Scores splits, each with a list of detections for each of its images, in order.
-    pub fn evaluate(
-        &self,
-        classes: &[Class],
-        splits: &[(&Split, &[Vec<Detection>])],
-    ) -> Result<Evaluation> {
-        let mut scored = Vec::new();
-        let mut all = Vec::new();
-        for &(split, detections) in splits {
-            let here =
-                |cause: String| Error::invalid(format_args!("split {}", split.name()), cause);
-            if detections.len() != split.records().len() {
-                return Err(here(format!(
-                    "it has {} images, but there are detections for {}",
-                    split.records().len(),
-                    detections.len()
-                )));
+                ));
+            } else if !score.is_finite() {
+                return Err(format!("{what} has the score {score}"));
+            } else if self.masks && mask.is_none() {
+                return Err(format!("{what} has no mask, so masks cannot be scored"));
             }
-            let mut images: Vec<_> = split.records().iter().zip(detections).collect();
-            // pycocotools breaks ties of score by image id.
-            images.sort_by_key(|(record, _)| &record.id);
-            let images: Vec<_> = images
-                .into_iter()
-                .map(|(record, detections)| Labelled {
-                    size: record.size,
-                    objects: &record.objects,
-                    detections,
-                })
-                .collect();
-            scored.push(SplitScores {
-                name: split.name().to_owned(),
-                scores: self
-                    .score(classes, &images)
-                    .map_err(|error| here(error.to_string()))?,
-            });
-            all.extend(images);
         }
-        let pooled = match &scored[..] {
-            [] => return Err(Error::invalid("evaluation", "there is no split to score")),
-            [only] => only.scores.clone(),
-            _ => self.score(classes, &all)?,
-        };
-        let mean = Coco::mean(&Vec::from_iter(
-            scored.iter().map(|split| &split.scores.coco),
-        ));
-        Ok(Evaluation {
-            classes: classes.iter().map(|class| class.name.clone()).collect(),
-            splits: scored,
-            mean,
-            pooled,
-        })
+        Ok(())
     }
 }

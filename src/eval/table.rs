@@ -4,14 +4,19 @@ use std::fmt::{Display, Formatter, Result};
 
 use super::{Coco, Evaluation};
 
+/// Markdown needs three dashes under a heading, and one long name should not widen every row.
+const MIN_WIDTH: usize = 3;
+const MAX_WIDTH: usize = 80;
+
 impl Display for Evaluation {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let mut columns: Vec<(&str, &Coco)> = self
             .splits
             .iter()
+            .chain(&self.subsets)
             .map(|split| (&split.name[..], &split.scores.coco))
             .collect();
-        if columns.len() > 1 {
+        if self.splits.len() > 1 {
             columns.extend([("mean", &self.mean), ("pooled", &self.pooled.coco)]);
         }
         let header = [
@@ -55,6 +60,7 @@ impl Display for Evaluation {
         let sets = self
             .splits
             .iter()
+            .chain(&self.subsets)
             .map(|split| (&split.name[..], &split.scores))
             .chain(pooled);
         let points =
@@ -94,7 +100,7 @@ fn cell(text: &str) -> String {
 fn row(name: &str, figures: impl IntoIterator<Item = Option<f64>>) -> Vec<String> {
     let points = figures
         .into_iter()
-        .map(|figure| figure.map_or("-".into(), |share| format!("{:.1}", 100.0 * share)));
+        .map(|figure| figure.map_or("-".into(), |fraction| format!("{:.1}", 100.0 * fraction)));
     [cell(name)].into_iter().chain(points).collect()
 }
 
@@ -108,8 +114,8 @@ fn table(
         .map(|column| {
             rows.iter()
                 .map(|row| row[column].chars().count())
-                .fold(3, usize::max)
-                .min(80)
+                .fold(MIN_WIDTH, usize::max)
+                .min(MAX_WIDTH)
         })
         .collect();
     rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());

@@ -22,6 +22,16 @@ pub enum Repair {
     EmptyObject,
     /// A polygon had fewer than three corners. Its object is kept.
     DegeneratePolygon,
+    /// A label file gave the same object again.
+    RepeatedObject,
+    /// An object's class was spelled differently elsewhere, as `knife` is from `Knife`.
+    ClassSpelling,
+    /// A YOLO row had keypoints. Its box is kept.
+    Keypoints,
+    /// A YOLO row had a score or a track id after its box, which is kept.
+    ExtraColumn,
+    /// A list of a split named an image that is not there.
+    ListedWithoutImage,
 }
 
 impl Display for Repair {
@@ -33,6 +43,11 @@ impl Display for Repair {
             Self::ImageWithoutLabel => "images without a label file, taken to have no objects",
             Self::EmptyObject => "empty objects, passed over",
             Self::DegeneratePolygon => "polygons with under three corners, passed over",
+            Self::RepeatedObject => "repeated objects, kept once",
+            Self::ClassSpelling => "objects whose class name was respelled to match the others",
+            Self::Keypoints => "objects whose keypoints were not kept",
+            Self::ExtraColumn => "objects whose sixth column, a score or a track id, was not kept",
+            Self::ListedWithoutImage => "listed images that are absent, passed over",
         })
     }
 }
@@ -84,6 +99,11 @@ impl Findings {
         /// Normalised values with few digits miss the image's edge by this much without being wrong.
         const ROUNDING: f32 = 0.01;
         let ordered = [x1.min(x2), y1.min(y2), x1.max(x2), y1.max(y2)];
+        if x1 == x2 && y1 == y2 {
+            return Err(format!(
+                "box {corners:?} is a single point, so the object's position is lost"
+            ));
+        }
         let written =
             BBox::try_from(ordered.map(|edge| edge as f32)).map_err(|error| error.to_string())?;
         let clipped = written.clipped(size).ok_or_else(|| {
@@ -95,15 +115,9 @@ impl Findings {
             )
         })?;
         self.repaired(Repair::OrderedCorners, (ordered != corners).into());
-        self.repaired(
-            Repair::ClippedBox,
-            written
-                .xyxy()
-                .iter()
-                .zip(clipped.xyxy())
-                .any(|(a, b)| (a - b).abs() > ROUNDING)
-                .into(),
-        );
+        let mut edges = written.xyxy().into_iter().zip(clipped.xyxy());
+        let stuck_out = edges.any(|(before, after)| (before - after).abs() > ROUNDING);
+        self.repaired(Repair::ClippedBox, stuck_out.into());
         Ok(clipped)
     }
 }

@@ -1,9 +1,64 @@
 //! JSON values as label files really hold them: numbers may be written as text.
 
+use std::path::Path;
+
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::Error;
 use crate::dataset::ImageId;
+
+/// The largest COCO or results file.
+pub(crate) const MAX_JSON_BYTES: u64 = 16 << 30;
+
+/// Parses JSON as Python writes it, with `NaN` and `Infinity`. They become strings, which are
+/// refused by name wherever a number is needed.
+///
+/// Returns the value and the text that it borrows from, which is `mended` if any had to be quoted.
+pub(crate) fn parse_lenient<'a, T: Deserialize<'a>>(
+    text: &'a str,
+    mended: &'a mut String,
+) -> serde_json::Result<(T, &'a str)> {
+    match serde_json::from_str(text) {
+        Ok(value) => Ok((value, text)),
+        Err(error) if error.is_syntax() => {
+            *mended = quote_non_finite(text);
+            Ok((serde_json::from_str(mended)?, mended))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn quote_non_finite(mut text: &str) -> String {
+    let mut quoted = String::with_capacity(text.len());
+    let mut in_string = false;
+    let mut is_escaped = false;
+    while let Some(next) = text.chars().next() {
+        let mut words = ["NaN", "Infinity", "-Infinity"].into_iter();
+        if !in_string && let Some(word) = words.find(|word| text.starts_with(word)) {
+            quoted.extend(["\"", word, "\""]);
+            text = &text[word.len()..];
+            continue;
+        }
+        in_string ^= next == '"' && !is_escaped;
+        is_escaped = next == '\\' && !is_escaped;
+        quoted.push(next);
+        text = &text[next.len_utf8()..];
+    }
+    quoted
+}
+
+/// The error for a file that is not the `expected` kind of JSON.
+pub(crate) fn invalid(path: &Path, expected: &'static str, source: serde_json::Error) -> Error {
+    #[derive(Debug, thiserror::Error)]
+    #[error("not {expected}: {source}")]
+    struct Invalid {
+        expected: &'static str,
+        source: serde_json::Error,
+    }
+
+    Error::file_caused_by(path, Invalid { expected, source })
+}
 
 /// A finite number.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +74,21 @@ impl Number {
         value
             .map(Self)
             .ok_or_else(|| format!("{text:?} is not a number"))
+    }
+
+    /// Also reads a decimal comma, unless it could as well group thousands.
+    pub fn parse_with_comma(text: &str) -> Result<Self, String> {
+        Self::parse(text).or_else(|cause| {
+            let Some((whole, decimals)) = text.trim().split_once(',') else {
+                return Err(cause);
+            };
+            if decimals.len() == 3 && !whole.trim_start_matches(['-', '0']).is_empty() {
+                return Err(format!(
+                    "the comma in {text:?} could mark decimals or thousands; write a point, or nothing"
+                ));
+            }
+            Self::parse(&format!("{whole}.{decimals}")).map_err(|_| cause)
+        })
     }
 
     pub fn f32(self) -> f32 {

@@ -1,40 +1,26 @@
-//! Class names from `data.yaml` or `classes.txt`.
+//! Class names: those that a file lists, and those that objects carry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use serde::de::{MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-
-use super::files::{File, Listing, lines};
-use super::findings::Findings;
-use super::json::Number;
+use super::data_yaml::DataYaml;
+use super::files::{File, MAX_NAMES_BYTES, composed, folded, lines};
+use super::findings::{Findings, Repair};
+use super::parsed::Parsed;
 use crate::text::read_text;
 use crate::{Error, Result};
 
-/// The most classes in a dataset that gives them as numbers.
-pub(super) const MAX_CLASSES: usize = 100_000;
-
-const MAX_BYTES: u64 = 4 << 20;
-
 /// The names by index, if any file gives them. YAML files outrank text files, and files of the same
 /// kind must agree.
-pub(super) fn read(listing: &Listing, findings: &mut Findings) -> Result<Option<Vec<String>>> {
-    let (yaml, plain): (Vec<&File>, Vec<&File>) = listing
-        .names
+pub(super) fn listed(yamls: &[DataYaml], text_files: &[File]) -> Result<Option<Vec<String>>> {
+    let mut lists: Vec<(&File, Vec<String>)> = yamls
         .iter()
-        .partition(|file| file.has_extension(&["yaml", "yml"]));
-    let mut lists = Vec::new();
-    for file in yaml {
-        lists.extend(from_yaml(file, listing, findings)?.map(|names| (file, names)));
-    }
+        .filter_map(|yaml| Some((&yaml.file, yaml.names.clone()?)))
+        .collect();
     if lists.is_empty() {
-        for file in plain {
-            lists.push((
-                file,
-                lines(&read_text(&file.path, MAX_BYTES)?)
-                    .map(|(_, name)| name.to_owned())
-                    .collect(),
-            ));
+        for file in text_files {
+            let text = read_text(&file.path, MAX_NAMES_BYTES)?;
+            let names = lines(&text).map(|(_, name)| name.to_owned()).collect();
+            lists.push((file, names));
         }
     }
     if let Some([(first, _), (other, _)]) = lists.array_windows().find(|[a, b]| a.1 != b.1) {
@@ -48,103 +34,71 @@ pub(super) fn read(listing: &Listing, findings: &mut Findings) -> Result<Option<
     }
     Ok(lists
         .pop()
-        .map(|(_, names)| names)
+        .map(|(_, names)| Vec::from_iter(names.iter().map(|name| composed(name))))
         .filter(|names| !names.is_empty()))
 }
 
-fn from_yaml(
-    file: &File,
-    listing: &Listing,
+/// Sets the class of each object that carries a name. Returns the listed names, followed by the
+/// others in sorted order.
+///
+/// Spellings of one name are one class, unless the list tells them apart.
+pub(super) fn assign_classes(
+    listed: Vec<String>,
+    images: &mut [Parsed],
     findings: &mut Findings,
-) -> Result<Option<Vec<String>>> {
-    #[derive(Deserialize)]
-    struct Keys {
-        #[serde(alias = "Names", alias = "NAMES")]
-        names: Option<Names>,
-        train: Option<serde_json::Value>,
-        val: Option<serde_json::Value>,
-        test: Option<serde_json::Value>,
+) -> Vec<String> {
+    let mut uses: BTreeMap<String, usize> = BTreeMap::new();
+    for name in images.iter().flat_map(|parsed| &parsed.names) {
+        *uses.entry(composed(name)).or_default() += 1;
     }
+    let preferred = preferred_spellings(&listed, &uses);
+    let respelled = uses.iter().filter(|(name, _)| preferred[name] != *name);
+    findings.repaired(
+        Repair::ClassSpelling,
+        respelled.map(|(_, count)| count).sum(),
+    );
 
-    let text = read_text(&file.path, MAX_BYTES)?;
-    if !text.to_lowercase().contains("names") {
-        return Ok(None);
+    let mut indices: HashMap<&String, u32> = listed.iter().zip(0..).collect();
+    let mut names = listed.clone();
+    for name in uses.keys().filter(|name| preferred[name] == *name) {
+        indices.entry(name).or_insert_with(|| {
+            names.push(name.clone());
+            names.len() as u32 - 1
+        });
     }
-    let keys: Keys =
-        serde_saphyr::from_str(&text).map_err(|cause| Error::file(&file.path, cause))?;
-    for (split, place) in [
-        ("train", keys.train),
-        ("val", keys.val),
-        ("test", keys.test),
-    ] {
-        let Some(place) = place.as_ref().and_then(|place| place.as_str()) else {
-            continue;
-        };
-        let named = File {
-            path: place.into(),
-            key: format!(
-                "{}/image",
-                place.replace('\\', "/").trim_start_matches(['.', '/'])
-            ),
-        }
-        .split();
-        if !place.ends_with(".txt")
-            && !listing
-                .images
-                .iter()
-                .any(|image| named.ends_with(&image.split()) || image.split().ends_with(&named))
-        {
-            findings.notes.push(format!(
-                "{} names a split `{split}` at {place}, which has no images",
-                file.key
-            ));
+    for parsed in images {
+        for (object, name) in parsed.objects.iter_mut().zip(&parsed.names) {
+            object.class = indices[preferred[&composed(name)]];
         }
     }
-    Ok(keys.names.map(|names| names.0))
+    names
 }
 
-/// A list of names, or a map from index to name.
-struct Names(Vec<String>);
-
-impl<'de> Deserialize<'de> for Names {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self(Vec::new()))
+/// For each name in use, the spelling that stands for it: the listed one, or else the commonest.
+fn preferred_spellings<'a>(
+    listed: &'a [String],
+    uses: &'a BTreeMap<String, usize>,
+) -> HashMap<&'a String, &'a String> {
+    let mut listed_spellings: HashMap<String, Vec<&String>> = HashMap::new();
+    for name in listed {
+        listed_spellings.entry(plain(name)).or_default().push(name);
     }
+    let mut commonest: HashMap<String, &String> = HashMap::new();
+    for (name, count) in uses {
+        let best = commonest.entry(plain(name)).or_insert(name);
+        if *count > uses[*best] {
+            *best = name;
+        }
+    }
+    let preferred = |name: &'a String| match listed_spellings.get(&plain(name)).map(Vec::as_slice) {
+        None => commonest[&plain(name)],
+        Some(&[only]) => only,
+        Some(_) => name,
+    };
+    uses.keys().map(|name| (name, preferred(name))).collect()
 }
 
-impl<'de> Visitor<'de> for Names {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("a list of class names, or a map from id to name")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut names: A) -> Result<Self, A::Error> {
-        std::iter::from_fn(|| names.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Self)
-    }
-
-    /// Ids that the map leaves out are called by their numbers.
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self, A::Error> {
-        let mut names = BTreeMap::new();
-        while let Some((id, name)) = entries.next_entry::<String, String>()? {
-            let index = Number::parse(&id)
-                .ok()
-                .and_then(Number::whole)
-                .filter(|&index: &usize| index < MAX_CLASSES);
-            let cause = || {
-                serde::de::Error::custom(format!(
-                    "class id {id:?} is not a whole number below {MAX_CLASSES}"
-                ))
-            };
-            names.insert(index.ok_or_else(cause)?, name);
-        }
-        let count = names.last_key_value().map_or(0, |(last, _)| last + 1);
-        Ok(Self(
-            (0..count)
-                .map(|index| names.remove(&index).unwrap_or_else(|| index.to_string()))
-                .collect(),
-        ))
-    }
+/// What all spellings of a name share: `folding knife` for `Folding_Knife`.
+pub(super) fn plain(name: &str) -> String {
+    folded(name).replace(['_', '-'], " ")
 }

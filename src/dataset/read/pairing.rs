@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::files::{File, folded};
+use super::files::{File, folded, is_image};
 
 pub(super) enum Label<'a> {
     Absent,
@@ -18,16 +18,41 @@ pub(super) struct Pairing<'a> {
     pub orphans: Vec<&'a File>,
 }
 
+/// What a label file and its image have in common: a place, and a stem.
+type Identity = fn(&File) -> (String, String);
+
 /// Stems pair first within a split, as each split may number its images from 1. The rest pair
 /// across folders and in any letter case, where only one reading is possible.
-pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
-    let mut paired: Vec<Label<'a>> = images.iter().map(|_| Label::Absent).collect();
-    let mut orphans: Vec<&File> = labels.iter().collect();
-    let rounds: [fn(&File) -> _; 3] = [
+pub(super) fn by_stem<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
+    let rounds: [Identity; 3] = [
         |file| (file.split(), file.stem().to_owned()),
         |file| (file.split(), folded(file.stem())),
         |file| (String::new(), folded(file.stem())),
     ];
+    pair(images, labels, &rounds)
+}
+
+/// An image's labels lie beside it, or where its last folder called `images` is called `labels`.
+pub(super) fn as_ultralytics<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
+    fn label_folder(file: &File) -> String {
+        let folder = format!("/{}/", file.folder());
+        match folder.rsplit_once("/images/") {
+            Some((above, below)) if is_image(&file.key) => format!("{above}/labels/{below}"),
+            _ => folder,
+        }
+    }
+    let rounds: [Identity; 2] = [
+        |file| (label_folder(file), file.stem().to_owned()),
+        |file| (label_folder(file), folded(file.stem())),
+    ];
+    pair(images, labels, &rounds)
+}
+
+fn pair<'a>(images: &'a [File], labels: &'a [File], rounds: &[Identity]) -> Pairing<'a> {
+    /// The most files of each kind that an error names.
+    const SHOWN: usize = 3;
+    let mut paired: Vec<Label<'a>> = images.iter().map(|_| Label::Absent).collect();
+    let mut orphans: Vec<&File> = labels.iter().collect();
     for identity in rounds {
         if orphans.is_empty() {
             break;
@@ -49,7 +74,9 @@ pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
         for (indices, candidates) in groups.into_values() {
             // A label in another split's own folder may be left over from a deleted image there.
             let belongs = |label: &File, index: usize| {
-                label.split() == images[index].split() || !self_contained.contains(&label.split())
+                self_contained.is_empty()
+                    || label.split() == images[index].split()
+                    || !self_contained.contains(&label.split())
             };
             match (&indices[..], &candidates[..]) {
                 ([], _) => orphans.extend(candidates),
@@ -63,8 +90,8 @@ pub(super) fn pair<'a>(images: &'a [File], labels: &'a [File]) -> Pairing<'a> {
                         candidates
                             .iter()
                             .copied()
-                            .take(3)
-                            .chain(rivals.take(3))
+                            .take(SHOWN)
+                            .chain(rivals.take(SHOWN))
                             .collect(),
                     );
                 }),

@@ -104,3 +104,15 @@ fn a_header_past_the_pixel_limit_is_refused() {
         &["huge.bmp", "60000×60000", "limit"],
     );
 }
+
+#[test]
+fn a_jpeg_may_lack_its_end_marker_but_nothing_more() {
+    let folder = Folder::with(&[]);
+    let jpeg = oriented_jpeg(1);
+    let whole = read_image(folder.write("a.jpg", &jpeg)).unwrap();
+    let without = |bytes: usize| read_image(folder.write("a.jpg", &jpeg[..jpeg.len() - bytes]));
+    assert_eq!(without(2).unwrap(), whole);
+    for bytes in 3..40 {
+        assert_error(without(bytes), &["truncated"]);
+    }
+}

@@ -1,11 +1,15 @@
+mod augmenting;
+mod cases;
 mod images;
 mod reading;
 mod real;
+mod splits;
 mod writing;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use bgmix::dataset::Dataset;
+use bgmix::dataset::{Dataset, Split};
 use image::ImageFormat;
 
 /// A temporary folder to lay a dataset out in.
@@ -75,6 +79,42 @@ pub fn labels(dataset: &Dataset) -> Vec<String> {
         })
         .collect()
 }
+
+/// Each split as its name and its images' stems: `train: a b`.
+pub fn members(splits: &[Split]) -> Vec<String> {
+    let describe = |split: &Split| {
+        let stems = split
+            .records()
+            .iter()
+            .map(|record| record.path.file_stem().unwrap().to_str().unwrap());
+        let mut stems = Vec::from_iter(stems);
+        stems.sort();
+        format!("{}: {}", split.name(), stems.join(" "))
+    };
+    splits.iter().map(describe).collect()
+}
+
+/// One of the small, made-up datasets of `tests/data/cases`.
+pub fn case(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/data/cases")
+        .join(name)
+}
+
+/// The bytes of every file below `root`.
+pub fn files(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = walkdir::WalkDir::new(root).into_iter().map(Result::unwrap);
+    let read = |entry: walkdir::DirEntry| {
+        let name = entry.path().strip_prefix(root).unwrap().to_owned();
+        (name, std::fs::read(entry.path()).unwrap())
+    };
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(read)
+        .collect()
+}
+
+pub const YOLO_GUN: &str = "0 0.2 0.6 0.2 0.4";
 
 pub fn coco(images: &str, annotations: &str) -> String {
     format!(

@@ -6,7 +6,6 @@ use crate::common::assert_error;
 
 const IMAGE: &str = r#"{"id": 0, "file_name": "a.png", "width": 100, "height": 50}"#;
 const GUN: &str = r#"{"image_id": 0, "category_id": 7, "bbox": [10, 20, 20, 20]}"#;
-const YOLO_GUN: &str = "0 0.2 0.6 0.2 0.4";
 
 fn names(splits: &[bgmix::dataset::Split]) -> Vec<(&str, usize)> {
     splits
@@ -198,7 +197,7 @@ fn faults_are_listed_together_or_their_images_left_out_whole() {
         (
             "a.txt",
             &format!(
-                "{YOLO_GUN}\n\n0 20 30 20 20\n1 0.5 0.5 0.1 0.1\n0 1.3 0.5 0.1 0.1\n0 0,5 0.5 0.1 0.1\n0 0.5 nan 0.1 0.1\n0 0.5"
+                "{YOLO_GUN}\n\n0 20 30 20 20\n1 0.5 0.5 0.1 0.1\n0 1.3 0.5 0.1 0.1\n0 0,5,1 0.5 0.1 0.1\n0 0.5 nan 0.1 0.1\n0 0.5"
             ),
         ),
         ("twice.png", ""),
@@ -210,7 +209,7 @@ fn faults_are_listed_together_or_their_images_left_out_whole() {
         "line 4: class 1",
         "line 5: box",
         "outside",
-        "\"0,5\"",
+        "\"0,5,1\"",
         "\"nan\"",
         "line 8",
         "twice.jpg: its stem is ambiguous",
@@ -367,4 +366,101 @@ fn a_shared_label_folder_serves_all_splits_but_a_splits_own_does_not() {
         ("val/b.png", ""),
     ]);
     assert_error(own.open(), &["b.png", "ambiguous", "train/b.txt"]);
+}
+
+#[test]
+fn rows_read_alike_whatever_parts_their_values() {
+    for row in [
+        "0;0,2;0,6;0,2;0,4",
+        "0, 0.2, 0.6, 0.2, 0.4,\n,,,,",
+        "0\t0,200\t0,600\t0,200\t0,400",
+    ] {
+        let folder = Folder::with(&[("a.png", ""), ("a.txt", row)]);
+        assert_eq!(
+            labels(&folder.open().unwrap()),
+            ["all a.png 0 [10, 20, 30, 40]"],
+            "{row}"
+        );
+    }
+    let six_column = |row| Folder::with(&[("a.png", ""), ("a.txt", row)]).open();
+    assert_eq!(
+        labels(&six_column("a.png,Folding Knife,10,20,30,40").unwrap()),
+        ["all a.png Folding Knife [10, 20, 30, 40]"]
+    );
+    assert_error(
+        six_column("a.png Gun 10 20 1,030 40"),
+        &["line 1", "1,030", "thousands"],
+    );
+}
+
+#[test]
+fn a_list_of_classes_decides_between_spellings() {
+    let xml = ["Folding_Knife", "folding knife", "folding knife"]
+        .map(|name| VOC_GUN.replace("Gun", name));
+    for (list, expected) in [
+        ("\n", &["folding knife"][..]),
+        ("FOLDING-KNIFE", &["FOLDING-KNIFE"]),
+        (
+            "folding knife\nFolding_Knife",
+            &["folding knife", "Folding_Knife"],
+        ),
+    ] {
+        let folder = Folder::with(&[
+            ("a.png", ""),
+            ("a.xml", &voc([100, 50], &xml.concat())),
+            ("classes.txt", list),
+        ]);
+        let dataset = folder.open().unwrap();
+        assert_eq!(dataset.splits()[0].class_names(), expected);
+        assert_eq!(labels(&dataset).len(), expected.len());
+    }
+}
+
+#[test]
+fn coco_files_that_share_a_stem_are_told_apart_by_their_folders() {
+    let image = |id: usize, name: &str| {
+        IMAGE
+            .replace(": 0,", &format!(": {id},"))
+            .replace("a.png", name)
+    };
+    let open = |images: &[String]| {
+        let json = coco(&images.join(","), GUN);
+        Folder::with(&[
+            ("annotations.json", &json),
+            ("x/bag1/top.png", ""),
+            ("x/bag2/top.png", ""),
+        ])
+        .open()
+    };
+    let dataset = open(&[image(0, "/old/bag2/top.png"), image(1, "bag1/top.png")]).unwrap();
+    assert_eq!(
+        labels(&dataset),
+        ["all x/bag2/top.png Gun [10, 20, 30, 40]"]
+    );
+    assert_error(
+        open(&[image(0, "top.png")]),
+        &["ambiguous", "bag1/top.png", "bag2/top.png"],
+    );
+}
+
+#[test]
+fn not_a_number_is_refused_by_name_where_it_matters() {
+    let open = |annotation: &str| {
+        Folder::with(&[("a.png", ""), ("a.json", &coco(IMAGE, annotation))]).open()
+    };
+    assert_error(
+        open(&GUN.replace("10,", "NaN,")),
+        &["annotations[0]", "bbox[0]", "NaN"],
+    );
+    let dataset = open(&GUN.replace('}', r#", "area": -Infinity, "note": "a \" NaN"}"#)).unwrap();
+    assert_eq!(
+        dataset.splits()[0].records()[0].objects[0].attributes["note"],
+        "a \" NaN"
+    );
+}
+
+#[test]
+fn a_missing_file_keeps_its_kind_of_error() {
+    let error = Dataset::open(Folder::with(&[]).path().join("absent")).unwrap_err();
+    assert_eq!(error.io_kind(), Some(std::io::ErrorKind::NotFound));
 }

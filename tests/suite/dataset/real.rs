@@ -1,15 +1,17 @@
-//! Real datasets, from the folder that `BGMIX_DATA` names. Without it these tests pass unrun.
+//! Real datasets, from the folder that `BGMIX_DATA` names: `cargo test --test suite -- --ignored`.
 
 use bgmix::prelude::*;
 
 use super::*;
 use crate::common::*;
 
-fn open(name: &str) -> Option<Dataset> {
-    std::env::var_os("BGMIX_DATA").map(|data| Dataset::open(Path::new(&data).join(name)).unwrap())
+fn open(name: &str) -> Dataset {
+    let data = std::env::var_os("BGMIX_DATA").expect("BGMIX_DATA names a folder of real datasets");
+    Dataset::open(Path::new(&data).join(name)).unwrap()
 }
 
 #[test]
+#[ignore = "needs BGMIX_DATA"]
 fn every_set_has_its_published_counts() {
     for (name, classes, splits) in [
         ("pidray-yolo", 12, &[("all", 6, 9)][..]),
@@ -20,10 +22,11 @@ fn every_set_has_its_published_counts() {
             &[("test", 883, 883), ("valid", 1766, 1766)],
         ),
         ("sixray-voc", 3, &[("train", 770, 770), ("val", 220, 220)]),
+        ("opixray-native", 2, &[("test", 6, 6), ("train", 4, 4)]),
         ("battery-txt", 2, &[("all", 6, 7)]),
         ("jinnan-coco", 5, &[("train_no_poly", 981, 5315)]),
     ] {
-        let Some(dataset) = open(name) else { return };
+        let dataset = open(name);
         let count = |split: &bgmix::dataset::Split| {
             split
                 .records()
@@ -44,10 +47,9 @@ fn every_set_has_its_published_counts() {
 }
 
 #[test]
+#[ignore = "needs BGMIX_DATA"]
 fn sixray_has_its_classes_and_its_leaks() {
-    let Some(dataset) = open("sixray-voc") else {
-        return;
-    };
+    let dataset = open("sixray-voc");
     let counts = ["train", "val"].map(|split| {
         ["Gun", "Wrench", "Knife"].map(|class| {
             labels(&dataset)
@@ -67,6 +69,7 @@ fn sixray_has_its_classes_and_its_leaks() {
 }
 
 #[test]
+#[ignore = "needs BGMIX_DATA"]
 fn every_transform_runs_and_replays_on_real_scans() {
     for dataset in [
         "pidray-yolo",
@@ -75,8 +78,7 @@ fn every_transform_runs_and_replays_on_real_scans() {
         "sixray-voc",
         "battery-txt",
     ]
-    .into_iter()
-    .filter_map(open)
+    .map(open)
     {
         let bank = Bank::new(dataset.splits()[0].clone());
         for (index, original) in
@@ -90,10 +92,19 @@ fn every_transform_runs_and_replays_on_real_scans() {
                     .unwrap();
                 plan.apply_sample(&mut replayed, Some(&bank)).unwrap();
                 assert!(
-                    drawn == replayed && !plan.ops.is_empty(),
+                    drawn == replayed && !(plan.ops.is_empty() && plan.skipped.is_empty()),
                     "{json}: {plan:?}"
                 );
             }
         }
+    }
+}
+
+#[test]
+#[ignore = "needs BGMIX_DATA"]
+fn opixray_has_its_occlusion_levels() {
+    let dataset = open("opixray-native");
+    for level in ["test_knife-1", "test_knife-2", "test_knife-3"] {
+        assert_eq!(dataset.split(level).unwrap().len(), 2);
     }
 }

@@ -1,26 +1,9 @@
-use std::collections::BTreeMap;
-
 use bgmix::dataset::{Augment, Format, Loss, Provenance};
 use bgmix::prelude::*;
 use bgmix::{Depth, PixelFormat};
 
 use super::*;
 use crate::common::*;
-
-fn files(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let entries = walkdir::WalkDir::new(root)
-        .into_iter()
-        .map(Result::unwrap)
-        .filter(|entry| entry.file_type().is_file());
-    entries
-        .map(|entry| {
-            (
-                entry.path().strip_prefix(root).unwrap().to_owned(),
-                std::fs::read(entry.path()).unwrap(),
-            )
-        })
-        .collect()
-}
 
 fn two_splits() -> Folder {
     let images = r#"{"id": 0, "file_name": "a.png", "width": 100, "height": 50}, {"id": 1, "file_name": "../../empty.png", "width": 100, "height": 50}"#;
@@ -53,7 +36,7 @@ fn each_format_keeps_what_it_can_and_reports_the_rest() {
         ),
         (
             Format::Voc,
-            vec![(Loss::Mask, 4), (Loss::CrowdFlag, 2), (Loss::ClassId, 2)],
+            vec![(Loss::Mask, 2), (Loss::CrowdFlag, 2), (Loss::ClassId, 2)],
         ),
     ] {
         let out = Folder::with(&[]);
@@ -210,7 +193,7 @@ fn labels_appear_only_after_the_last_image() {
         assert!(
             files(out.path())
                 .keys()
-                .all(|path| path.starts_with(".partial/images"))
+                .all(|path| path.starts_with(".partial/images") || path.ends_with(".lock"))
         )
     };
     assert_eq!(

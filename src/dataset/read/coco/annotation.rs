@@ -3,18 +3,21 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::parse;
+use super::entry::parse;
 use crate::dataset::ImageId;
 use crate::dataset::read::findings::{Findings, Repair};
 use crate::dataset::read::json::{Number, optional_number};
 use crate::dataset::segmentation::Segmentation;
-use crate::{Object, Size};
+use crate::{Attributes, Object, Size};
 
 #[derive(Deserialize)]
 struct Annotation {
+    #[serde(default, rename = "id")]
+    _id: IgnoredAny,
     image_id: ImageId,
     category_id: Number,
     bbox: Option<Vec<Number>>,
@@ -26,6 +29,11 @@ struct Annotation {
     iscrowd: Value,
     #[serde(default)]
     difficult: Value,
+    /// The mark that `augment` gives a `segmentation` that only repeats the box.
+    #[serde(default)]
+    segmentation_is_bbox: bool,
+    #[serde(flatten)]
+    attributes: Attributes,
 }
 
 /// The index of the entry's image if it is known, its object unless that image has a fault, and
@@ -77,26 +85,31 @@ impl Annotation {
             class.ok_or_else(|| format!("category id {} is unknown", self.category_id.0))?;
         let (mask, degenerate) = self.segmentation.into_mask(size)?;
         findings.repaired(Repair::DegeneratePolygon, degenerate);
-        let corners = match self.bbox.as_deref().unwrap_or_default() {
-            &[Number(x), Number(y), Number(width), Number(height)] => [x, y, x + width, y + height],
-            [] => mask
-                .as_ref()
-                .and_then(|mask| mask.bounds())
-                .ok_or("it has neither a `bbox` nor a `segmentation`")?
-                .xyxy()
-                .map(f64::from),
+        let mask = mask.filter(|_| !self.segmentation_is_bbox);
+        let stated = match self.bbox.as_deref().unwrap_or_default() {
+            &[Number(x), Number(y), Number(width), Number(height)] => {
+                Some([x, y, x + width, y + height])
+            }
+            [] => None,
             values => return Err(format!("its `bbox` has {} values, not 4", values.len())),
         };
+        let bounds = || Some(mask.as_ref()?.bounds()?.xyxy().map(f64::from));
+        // Some tools write a box of zeros beside a mask.
+        let corners = (stated.filter(|&corners| corners != [0.0; 4]))
+            .or_else(bounds)
+            .or(stated)
+            .ok_or("it has neither a `bbox` nor a `segmentation`")?;
         let flag = |value| optional_number(value).is_some_and(|flag| flag.0 != 0.0);
         let stated_area = optional_number(&self.area)
             .map(Number::f32)
-            .filter(|area| area.is_finite() && *area > 0.0);
+            .filter(|area| area.is_finite() && *area >= 0.0);
         let bbox = findings.bbox(corners, size)?;
         Ok(Object {
             mask,
             crowd: flag(&self.iscrowd),
             difficult: flag(&self.difficult),
             stated_area,
+            attributes: self.attributes,
             ..Object::new(bbox, class)
         })
     }

@@ -1,19 +1,19 @@
-//! Entries of `images`, and the files that they name.
-//!
-//! A name is only ever matched against the listed files, so it cannot lead outside the dataset.
+//! One entry of `images`.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::parse;
-use crate::dataset::read::files::{File, UNSPLIT, folded, stem};
+use super::entry::parse;
+use super::finder::Finder;
 use crate::dataset::read::json::optional_number;
 use crate::dataset::{ImageId, Record, decode};
 use crate::geometry::check_size;
+
+/// The keys that a record holds.
+pub(super) const KEYS: [&str; 4] = ["id", "file_name", "width", "height"];
 
 #[derive(Deserialize)]
 struct Image {
@@ -25,66 +25,14 @@ struct Image {
     height: Value,
 }
 
-pub(super) struct Finder<'a> {
-    root: &'a Path,
-    by_stem: HashMap<String, Vec<&'a File>>,
-    /// Each folder's split.
-    splits: HashMap<&'a str, String>,
+/// Reads the image entries of one label file.
+pub(super) struct Images<'a> {
+    pub root: &'a Path,
+    pub finder: &'a Finder<'a>,
+    pub scope: Option<String>,
 }
 
-/// A [`Finder`] for one label file.
-pub(super) struct Within<'a> {
-    finder: &'a Finder<'a>,
-    /// The folders that carry the split's name. If there are none, any folder will do.
-    folders: HashSet<&'a str>,
-}
-
-impl<'a> Finder<'a> {
-    pub fn new(images: &'a [File], root: &'a Path) -> Self {
-        let mut finder = Self {
-            root,
-            by_stem: HashMap::with_capacity(images.len()),
-            splits: HashMap::new(),
-        };
-        for image in images {
-            finder
-                .by_stem
-                .entry(folded(image.stem()))
-                .or_default()
-                .push(image);
-            finder
-                .splits
-                .entry(image.folder())
-                .or_insert_with(|| image.split());
-        }
-        finder
-    }
-
-    pub fn within(&self, split: &str, labels: &File) -> Within<'_> {
-        let named = |name: &str| {
-            self.splits
-                .iter()
-                .filter(|(_, folder)| folder.split('/').any(|part| part == name) || *folder == name)
-                .map(|(&folder, _)| folder)
-                .collect::<HashSet<_>>()
-        };
-        let beside_labels = || {
-            if labels.split() == UNSPLIT {
-                HashSet::new()
-            } else {
-                named(&labels.split())
-            }
-        };
-        Within {
-            finder: self,
-            folders: Some(named(split))
-                .filter(|folders| !folders.is_empty())
-                .unwrap_or_else(beside_labels),
-        }
-    }
-}
-
-impl Within<'_> {
+impl Images<'_> {
     /// The entry's id if it can be read, and its record without objects.
     pub fn record(&self, entry: &RawValue) -> (Option<ImageId>, Result<Record, String>) {
         parse::<Image>(entry).map_or_else(
@@ -98,31 +46,24 @@ impl Within<'_> {
             || image.file_name.to_string(),
             |name| name.trim().replace('\\', "/"),
         );
+        let (key, path) = if self.finder.is_empty() {
+            let file_name = Path::new(&name).file_name().unwrap_or_default();
+            let path = self.root.join(file_name);
+            (name, path)
+        } else {
+            let file = self.finder.find(&name, &self.scope)?;
+            (file.key.clone(), file.path.clone())
+        };
         let side = |value| {
             optional_number(value)?
                 .whole()
                 .filter(|&side: &u32| side > 0)
         };
-        let stated = side(&image.width)
-            .zip(side(&image.height))
-            .map(<[u32; 2]>::from);
-        let (key, path) = if self.finder.by_stem.is_empty() {
-            let path = self
-                .finder
-                .root
-                .join(Path::new(&name).file_name().unwrap_or_default());
-            (name, path)
-        } else {
-            self.find(&name)
-                .map(|file| (file.key.clone(), file.path.clone()))?
+        let size = match side(&image.width).zip(side(&image.height)) {
+            Some(stated) => stated.into(),
+            None => decode::read_size(&path, None)
+                .map_err(|error| format!("it states no size, and {error}"))?,
         };
-        let size = stated.map_or_else(
-            || {
-                decode::read_size(&path, None)
-                    .map_err(|error| format!("it states no size, and {error}"))
-            },
-            Ok,
-        )?;
         check_size(size)?;
         Ok(Record {
             id: image.id,
@@ -131,41 +72,5 @@ impl Within<'_> {
             size,
             objects: Vec::new(),
         })
-    }
-
-    fn find(&self, name: &str) -> Result<&File, String> {
-        let same_stem = self
-            .finder
-            .by_stem
-            .get(&folded(stem(name)))
-            .map_or(&[][..], Vec::as_slice);
-        let shared_tail = |file: &File| {
-            file.key
-                .rsplit('/')
-                .zip(name.rsplit('/'))
-                .take_while(|(a, b)| a == b)
-                .count()
-        };
-        // A name that gives its own folder may lead out of the split's.
-        let eligible = |file: &&&File| {
-            self.folders.is_empty() || self.folders.contains(file.folder()) || shared_tail(file) > 1
-        };
-        let best = same_stem
-            .iter()
-            .filter(eligible)
-            .map(|file| shared_tail(file))
-            .max();
-        let mut matches = same_stem
-            .iter()
-            .filter(eligible)
-            .filter(|file| Some(shared_tail(file)) == best);
-        match (matches.next(), matches.next()) {
-            (Some(file), None) => Ok(file),
-            (Some(first), Some(second)) => Err(format!(
-                "the stem of {name:?} is ambiguous: it could be {} or {}",
-                first.key, second.key
-            )),
-            (None, _) => Err(format!("image {name:?} is missing")),
-        }
     }
 }

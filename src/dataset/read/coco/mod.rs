@@ -4,34 +4,47 @@
 //! so that all faulty ones are listed, each with its line.
 
 mod annotation;
+mod categories;
+mod entry;
+mod finder;
 mod images;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
-use self::images::Finder;
-use super::Labels;
-use super::files::{File, Listing, composed};
+use self::categories::Classes;
+use self::entry::Document;
+use self::finder::Finder;
+use self::images::Images;
+use super::aside::SetAside;
+use super::files::{File, folder};
 use super::findings::Findings;
-use super::json::Number;
-use crate::dataset::{Class, ImageId, Record};
+use super::json::{self, MAX_JSON_BYTES};
+use super::labels::{Group, Labels, strip_outer_folders};
+use super::listing::Listing;
+use super::rows::Yolo;
+use crate::dataset::{ImageId, Record};
 use crate::text::read_text;
 use crate::{Error, Result};
-
-const MAX_BYTES: u64 = 16 << 30;
 
 /// Entries parsed together, which bounds the memory for half-finished ones.
 const CHUNK: usize = 1 << 14;
 
+/// Whether to take a dataset's only kind of label file for COCO unseen. A second read of a large one
+/// would be felt, and an empty one is a failed export, which the reader names.
+pub(super) fn is_presumed(file: &File) -> bool {
+    const LARGE_BYTES: u64 = 1 << 20;
+    let metadata = file.path.metadata();
+    metadata.is_ok_and(|metadata| metadata.len() == 0 || metadata.len() > LARGE_BYTES)
+}
+
 pub(super) fn is_coco(file: &File) -> bool {
-    read_text(&file.path, MAX_BYTES).is_ok_and(|text| has_coco_keys(&text))
+    read_text(&file.path, MAX_JSON_BYTES).is_ok_and(|text| has_coco_keys(&text))
 }
 
 /// Either list counts, so that a truncated file is reported rather than passed over.
@@ -61,119 +74,123 @@ struct Sections<'a> {
     others: BTreeMap<String, serde::de::IgnoredAny>,
 }
 
-/// A file's text, which can tell where an entry stands.
-struct Document<'a> {
-    file: &'a File,
-    text: &'a str,
-    line_ends: OnceLock<Vec<usize>>,
-}
-
-impl Document<'_> {
-    fn place(&self, section: &str, index: usize, entry: &RawValue) -> Option<String> {
-        let line_ends = self
-            .line_ends
-            .get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at).collect());
-        let offset = entry.get().as_ptr().addr() - self.text.as_ptr().addr();
-        Some(format!(
-            "line {}, {section}[{index}]",
-            line_ends.partition_point(|&end| end < offset) + 1
-        ))
+impl Sections<'_> {
+    /// Why the file holds nothing to detect, as COCO's captions and test lists do not.
+    fn other_purpose(&self, file: &File, all: &[File]) -> Result<Option<&'static str>> {
+        let refuse = |cause: &str| Err(Error::file(&file.path, cause));
+        let first = self.annotations.iter().flatten().next();
+        let keys = first.map(|first| entry::keys(first)).unwrap_or_default();
+        let has = |wanted: &str| keys.iter().any(|key| key == wanted);
+        let repeats_instances = || {
+            let instances = file.key.replace("person_keypoints_", "instances_");
+            instances != file.key && all.iter().any(|other| other.key == instances)
+        };
+        if has("caption") && !has("category_id") {
+            return Ok(Some("holds captions"));
+        } else if has("segments_info") {
+            return Ok(Some("holds panoptic segments"));
+        } else if repeats_instances() {
+            return Ok(Some("holds keypoints"));
+        } else if self.annotations.is_some() && self.categories.is_some() {
+            return Ok(None);
+        }
+        let mut others = self.others.keys();
+        if let Some(key) = others.find(|key| key.to_lowercase().starts_with("annot")) {
+            refuse(&format!("it has `{key}`, where COCO has `annotations`"))
+        } else if first.is_some() {
+            refuse("it has annotations, but no `categories`")
+        } else {
+            Ok(Some("lists images without annotations"))
+        }
     }
-}
 
-fn parse<T: DeserializeOwned>(entry: &RawValue) -> Result<T, String> {
-    serde_json::from_str(entry.get()).map_err(|error| {
-        // Parse again to name the key; the position within the entry would only mislead.
-        let key = serde_path_to_error::deserialize::<_, T>(
-            &mut serde_json::Deserializer::from_str(entry.get()),
-        )
-        .err()
-        .map(|error| error.path().to_string());
-        let cause = error.to_string().replace(
-            &format!(" at line {} column {}", error.line(), error.column()),
-            "",
-        );
-        key.filter(|key| key != ".")
-            .map_or(cause.clone(), |key| format!("{key}: {cause}"))
-    })
+    /// The keys of the categories, and of the first image, that nothing reads.
+    fn unread_keys(&self) -> impl Iterator<Item = String> {
+        let of_images = self
+            .images
+            .iter()
+            .take(1)
+            .flat_map(|image| entry::keys(image));
+        let categories = self.categories.iter().flatten();
+        let of_categories = categories.flat_map(|category| entry::keys(category));
+        of_images
+            .filter(|key| !images::KEYS.contains(&&key[..]))
+            .chain(of_categories.filter(|key| key != "id" && key != "name"))
+    }
 }
 
 pub(super) fn read(listing: &Listing, root: &Path, findings: &mut Findings) -> Result<Labels> {
-    let finder = LazyLock::new(|| Finder::new(&listing.images, root));
+    let finder = LazyLock::new(|| Finder::new(&listing.images));
     let mut classes = Classes::default();
-    let mut splits: Vec<(String, Vec<Record>)> = Vec::new();
+    let mut labels = Labels::default();
+    let mut names = HashSet::new();
     for file in &listing.json {
-        let text = read_text(&file.path, MAX_BYTES)?;
+        let text = read_text(&file.path, MAX_JSON_BYTES)?;
         if !has_coco_keys(&text) && !text.trim().is_empty() {
             continue;
         }
-        let (sections, _) = rayon::join(
-            || serde_json::from_str::<Sections<'_>>(&text),
+        let mut mended = String::new();
+        let (parsed, _) = rayon::join(
+            || json::parse_lenient::<Sections<'_>>(&text, &mut mended),
             || LazyLock::force(&finder),
         );
-        let sections = sections
-            .map_err(|cause| Error::file(&file.path, format!("not a valid COCO file: {cause}")))?;
-        let (Some(annotations), Some(categories)) = (&sections.annotations, &sections.categories)
-        else {
-            if let Some(key) = sections
-                .others
-                .keys()
-                .find(|key| key.to_lowercase().starts_with("annot"))
-            {
-                return Err(Error::file(
-                    &file.path,
-                    format!("it has `{key}`, where COCO has `annotations`"),
-                ));
-            } else if sections
-                .annotations
-                .is_some_and(|annotations| !annotations.is_empty())
-            {
-                return Err(Error::file(
-                    &file.path,
-                    "it has annotations, but no `categories`",
-                ));
-            }
-            findings.notes.push(format!(
-                "{} lists images without annotations, and is passed over",
-                file.key
-            ));
+        let (sections, text) =
+            parsed.map_err(|cause| json::invalid(&file.path, "a valid COCO file", cause))?;
+        if let Some(purpose) = sections.other_purpose(file, &listing.json)? {
+            let note = format!("{} {purpose}, and is passed over", file.key);
+            findings.notes.push(note);
             continue;
-        };
-        let document = Document {
-            file,
-            text: &text,
-            line_ends: OnceLock::new(),
-        };
-        let known = classes.add(&document, categories)?;
+        }
+        labels.unread_keys.extend(sections.unread_keys());
+        let document = Document::new(file, text);
+        let known = classes.add(&document, &sections.categories.unwrap_or_default())?;
         let mut name = split_name(file);
-        let records = read_split(
-            &document,
-            &sections.images,
-            annotations,
-            &known,
-            &finder.within(&name, file),
-            findings,
-        );
-        if splits.iter().any(|(other, _)| *other == name) {
+        let images = Images {
+            root,
+            finder: &finder,
+            scope: finder.scope(&name, file),
+        };
+        let records = read_images(&document, &sections.images, &images, findings);
+        let annotations = sections.annotations.unwrap_or_default();
+        let records = add_objects(&document, &annotations, records, &known, findings);
+        if !names.insert(name.clone()) {
             name.clone_from(&file.key);
         }
-        splits.push((name, records));
+        let start = labels.records.len();
+        if start == 0 {
+            labels.records = records;
+        } else {
+            labels.records.extend(records);
+        }
+        let members = (start..labels.records.len()).collect();
+        labels.splits.push(Group::new(name, members));
     }
-    if splits.is_empty() {
+    if labels.splits.is_empty() {
         return Err(Error::file(
             root,
             "no labels found: no .json file has COCO's `images`, `annotations` and `categories`",
         ));
-    } else if listing.images.is_empty() {
-        findings
-            .notes
-            .push("there are no image files, so only the labels can be used".into());
     }
-    Ok(Labels {
-        classes: classes.sort(&mut splits),
-        splits,
-        has_images: !listing.images.is_empty(),
-    })
+    labels.has_images = !listing.images.is_empty();
+    if !labels.has_images {
+        let note = "there are no image files, so only the labels can be used";
+        findings.notes.push(note.to_owned());
+    }
+    strip_outer_folders(&mut labels.splits);
+    labels.classes = classes.sort(&mut labels.records);
+    labels.set_aside = unnamed_folders(&listing.images, &labels.records);
+    Ok(labels)
+}
+
+/// The folders of which no label file names an image.
+fn unnamed_folders(images: &[File], records: &[Record]) -> Vec<SetAside> {
+    let mut named: Vec<&str> = records.iter().map(|record| folder(&record.key)).collect();
+    named.dedup();
+    let named: HashSet<&str> = named.into_iter().collect();
+    let unnamed = images
+        .iter()
+        .filter(|image| !named.contains(image.folder()));
+    SetAside::by_folder(unnamed.map(|image| (image, None)), Yolo::default())
 }
 
 /// `easy` for `xray_test_easy.json`, `val2017` for `instances_val2017.json`, and the folder's name
@@ -201,55 +218,56 @@ fn split_name(file: &File) -> String {
     }
 }
 
-fn read_split(
+/// The entries of `images`, and their positions by id.
+struct Records {
+    /// `None` marks an image with a fault, which is left out whole.
+    all: Vec<Option<Record>>,
+    indices: HashMap<ImageId, usize>,
+}
+
+fn read_images(
     document: &Document<'_>,
-    images: &[&RawValue],
+    entries: &[&RawValue],
+    images: &Images<'_>,
+    findings: &mut Findings,
+) -> Records {
+    let parsed: Vec<_> = entries
+        .par_iter()
+        .map(|entry| images.record(entry))
+        .collect();
+    let mut all: Vec<Option<Record>> = Vec::with_capacity(entries.len());
+    let mut indices = HashMap::with_capacity(entries.len());
+    let mut files = HashSet::with_capacity(entries.len());
+    for (index, (id, mut record)) in parsed.into_iter().enumerate() {
+        if let Some(id) = id
+            && let Some(first) = indices.insert(id.clone(), index)
+        {
+            all[first] = None;
+            record = Err(format!("image id {id} is also that of images[{first}]"));
+        }
+        if let Ok(Record { key, .. }) = &record
+            && !files.insert(key.clone())
+        {
+            record = Err(format!("{key} is listed twice, or its stem is ambiguous"));
+        }
+        if let Err(cause) = &record {
+            let place = document.place("images", index, entries[index]);
+            findings.refuse(&document.file.path, place, cause);
+        }
+        all.push(record.ok());
+    }
+    Records { all, indices }
+}
+
+/// The records that have no fault, with their objects.
+fn add_objects(
+    document: &Document<'_>,
     annotations: &[&RawValue],
+    Records { mut all, indices }: Records,
     classes: &HashMap<i64, u32>,
-    finder: &images::Within<'_>,
     findings: &mut Findings,
 ) -> Vec<Record> {
-    let path = &document.file.path;
-    // `None` marks an image with a fault, which is left out whole.
-    let mut records: Vec<Option<Record>> = Vec::with_capacity(images.len());
-    let mut indices: HashMap<ImageId, usize> = HashMap::with_capacity(images.len());
-    let mut files = HashSet::with_capacity(images.len());
-    for (index, (id, record)) in images
-        .par_iter()
-        .map(|entry| finder.record(entry))
-        .collect::<Vec<_>>()
-        .into_iter()
-        .enumerate()
-    {
-        let record = match id
-            .as_ref()
-            .and_then(|id| indices.insert(id.clone(), index).map(|first| (id, first)))
-        {
-            Some((id, first)) => {
-                records[first] = None;
-                Err(format!("image id {id} is also that of images[{first}]"))
-            }
-            None => record.and_then(|record| {
-                if files.insert(record.key.clone()) {
-                    Ok(record)
-                } else {
-                    Err(format!(
-                        "{} is listed twice, or its stem is ambiguous",
-                        record.key
-                    ))
-                }
-            }),
-        };
-        records.push(
-            record
-                .map_err(|cause| {
-                    findings.refuse(path, document.place("images", index, images[index]), cause)
-                })
-                .ok(),
-        );
-    }
-
-    let sizes: Vec<_> = records
+    let sizes: Vec<_> = all
         .iter()
         .map(|record| record.as_ref().map(|record| record.size))
         .collect();
@@ -260,93 +278,24 @@ fn read_split(
             .collect();
         for (offset, (image, object, found)) in parsed.into_iter().enumerate() {
             findings.absorb(found);
-            match (object, image.and_then(|image| records[image].as_mut())) {
+            match (object, image.and_then(|image| all[image].as_mut())) {
                 (Ok(Some(object)), Some(record)) => {
                     // Most images have one object, and a vector's first growth is to four.
-                    record
-                        .objects
-                        .reserve_exact(record.objects.is_empty().into());
-                    record.objects.push(object);
+                    let objects = &mut record.objects;
+                    objects.reserve_exact(objects.is_empty().into());
+                    objects.push(object);
                 }
                 (Ok(_), _) => {}
                 (Err(cause), _) => {
-                    findings.refuse(
-                        path,
-                        document.place("annotations", chunk * CHUNK + offset, entries[offset]),
-                        cause,
-                    );
-                    image.into_iter().for_each(|image| records[image] = None);
+                    let index = chunk * CHUNK + offset;
+                    let place = document.place("annotations", index, entries[offset]);
+                    findings.refuse(&document.file.path, place, cause);
+                    image.into_iter().for_each(|image| all[image] = None);
                 }
             }
         }
     }
-    records.into_iter().flatten().collect()
-}
-
-/// The categories of all files, in the order met.
-#[derive(Default)]
-struct Classes {
-    all: Vec<Class>,
-    indices: HashMap<i64, u32>,
-}
-
-impl Classes {
-    /// Adds a file's categories, and returns their indices by id.
-    fn add(&mut self, document: &Document<'_>, entries: &[&RawValue]) -> Result<HashMap<i64, u32>> {
-        #[derive(Deserialize)]
-        struct Category {
-            id: Number,
-            name: Option<Value>,
-        }
-
-        let mut add = |entry: &RawValue| {
-            let Category { id, name } = parse(entry)?;
-            let id: i64 = id
-                .whole()
-                .ok_or_else(|| format!("id {} is not a whole number", id.0))?;
-            let name = name.map_or(id.to_string(), |name| {
-                name.as_str()
-                    .map_or_else(|| name.to_string(), |name| composed(name.trim()))
-            });
-            let index = *self.indices.entry(id).or_insert(self.all.len() as u32);
-            match self.all.get(index as usize) {
-                Some(earlier) if earlier.name != name => {
-                    return Err(format!(
-                        "category {id} is {name:?} here but {:?} elsewhere; open one file at a time",
-                        earlier.name
-                    ));
-                }
-                Some(_) => {}
-                None => self.all.push(Class { id, name }),
-            }
-            Ok((id, index))
-        };
-        let refuse = |index, entry, cause| {
-            Error::Problems(vec![crate::Problem {
-                file: document.file.path.clone(),
-                place: document.place("categories", index, entry),
-                cause,
-            }])
-        };
-        entries
-            .iter()
-            .enumerate()
-            .map(|(index, entry)| add(entry).map_err(|cause| refuse(index, entry, cause)))
-            .collect()
-    }
-
-    /// The classes by id, with the objects renumbered to match.
-    fn sort(self, splits: &mut [(String, Vec<Record>)]) -> Vec<Class> {
-        let mut sorted = self.all.clone();
-        sorted.sort_by_key(|class| class.id);
-        let objects = splits
-            .iter_mut()
-            .flat_map(|(_, records)| records)
-            .flat_map(|record| &mut record.objects);
-        objects.for_each(|object| {
-            object.class =
-                sorted.partition_point(|class| class.id < self.all[object.class as usize].id) as u32
-        });
-        sorted
-    }
+    // Unlike `flatten`, this reuses the vector.
+    #[allow(clippy::filter_map_identity)]
+    all.into_iter().filter_map(|record| record).collect()
 }

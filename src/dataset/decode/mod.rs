@@ -1,55 +1,58 @@
 //! Image files to pixels.
 
+mod jpeg;
+mod tiff;
+
 use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::Path;
 
 use image::metadata::Orientation;
-use image::{ImageDecoder, ImageReader, Limits};
-use zune_jpeg::JpegDecoder;
-use zune_jpeg::zune_core::bytestream::{ZByteReaderTrait, ZCursor};
-use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
+use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
+use super::{AnyError, MAX_IMAGE_BYTES};
 use crate::geometry::check_size;
 use crate::plan::LazyScan;
-use crate::{Depth, Error, MAX_PIXELS, PixelFormat, Result, Scan, Size};
+use crate::{Depth, Error, PixelFormat, Result, Scan, Size};
 
-/// The largest image as four `f32` channels, with as much again for a decoder's own use.
-const MAX_BYTES: u64 = MAX_PIXELS * 32;
-
-const JPEG_MAGIC: &[u8] = &[0xff, 0xd8];
-
-type Cause = Box<dyn std::error::Error>;
-
-/// Decodes a PNG, JPEG, TIFF or BMP file by its content, upright as its EXIF orientation says.
+/// Decodes a PNG, JPEG, TIFF, BMP or WebP file by its content, upright as its EXIF orientation says.
 ///
-/// A truncated file is an error, and so is one past [`MAX_PIXELS`], before its pixels are allocated.
+/// # Errors
+///
+/// If the file cannot be read, or is truncated. One past [`MAX_PIXELS`](crate::MAX_PIXELS) is
+/// refused before its pixels are allocated.
 pub fn read_image(path: impl AsRef<Path>) -> Result<Scan> {
     read_sized(path.as_ref(), None)
 }
 
 /// Decodes an image whose labels may state its size.
 pub(super) fn read_sized(path: &Path, stated: Option<Size>) -> Result<Scan> {
-    let bytes = crate::text::read_bytes(path, MAX_BYTES)?;
-    let decode = || -> Result<Scan, Cause> {
-        let (scan, orientation) = if bytes.starts_with(JPEG_MAGIC) {
-            decode_jpeg(&bytes)?
+    let bytes = crate::text::read_bytes(path, MAX_IMAGE_BYTES)?;
+    let decode = || -> Result<Scan, AnyError> {
+        let (scan, orientation) = if bytes.starts_with(jpeg::MAGIC) {
+            jpeg::decode(&bytes)?
         } else {
-            decode_other(&bytes)?
+            match decode_other(&bytes) {
+                Err(error) if is_rare_tiff(&error, &bytes) => tiff::decode(&bytes)?,
+                decoded => decoded?,
+            }
         };
         let (orientation, _) = settle(scan.size(), orientation, stated)?;
         Ok(orient(scan, orientation))
     };
-    decode().map_err(|cause| Error::file(path, describe(cause)))
+    decode().map_err(|cause| Error::file_caused_by(path, cause))
 }
 
 /// The size that [`read_sized`] would give, from the header alone.
 pub(super) fn read_size(path: &Path, stated: Option<Size>) -> Result<Size> {
-    let read = || -> Result<Size, Cause> {
+    let read = || -> Result<Size, AnyError> {
         let mut file = BufReader::new(File::open(path)?);
-        let (size, orientation) = if file.fill_buf()?.starts_with(JPEG_MAGIC) {
-            let (_, size, orientation) = open_jpeg(file)?;
+        let start = file.fill_buf()?;
+        let (size, orientation) = if start.starts_with(jpeg::MAGIC) {
+            let (_, size, orientation) = jpeg::open(file)?;
+            (size, orientation)
+        } else if is_tiff(start) {
+            let (_, size, orientation) = tiff::open(file)?;
             (size, orientation)
         } else {
             let (decoder, orientation) = open_other(file)?;
@@ -57,17 +60,17 @@ pub(super) fn read_size(path: &Path, stated: Option<Size>) -> Result<Size> {
         };
         Ok(settle(size, orientation, stated)?.1)
     };
-    read().map_err(|cause| Error::file(path, describe(cause)))
+    read().map_err(|cause| Error::file_caused_by(path, cause))
 }
 
-fn describe(cause: Cause) -> String {
-    match cause.downcast_ref::<zune_jpeg::errors::DecodeErrors>() {
-        Some(_) => format!(
-            "the JPEG is truncated or damaged ({})",
-            cause.to_string().trim()
-        ),
-        None => cause.to_string(),
-    }
+fn is_tiff(start: &[u8]) -> bool {
+    // `image` does not know BigTIFF by its first bytes.
+    let is_big = start.starts_with(b"II+\0") || start.starts_with(b"MM\0+");
+    is_big || image::guess_format(start).is_ok_and(|format| format == ImageFormat::Tiff)
+}
+
+fn is_rare_tiff(error: &AnyError, bytes: &[u8]) -> bool {
+    is_tiff(bytes) && matches!(error.downcast_ref(), Some(ImageError::Unsupported(_)))
 }
 
 /// The orientation to apply and the size that results: EXIF's, unless only the stored one fits.
@@ -115,52 +118,16 @@ fn orient(scan: Scan, orientation: Orientation) -> Scan {
     upright.into_scan()
 }
 
-/// `image` wraps the same decoder, but copies the file, and accepts truncated ones.
-fn open_jpeg<R: ZByteReaderTrait>(reader: R) -> Result<(JpegDecoder<R>, Size, Orientation), Cause> {
-    let options = DecoderOptions::default()
-        .set_max_width(usize::MAX)
-        .set_max_height(usize::MAX)
-        .set_strict_mode(false);
-    let mut decoder = JpegDecoder::new_with_options(reader, options);
-    decoder.decode_headers()?;
-    let (width, height) = decoder.dimensions().unwrap_or_default();
-    let size = [width as u32, height as u32];
-    check_size(size)?;
-    let orientation = decoder
-        .exif()
-        .and_then(|exif| Orientation::from_exif_chunk(exif));
-    Ok((
-        decoder,
-        size,
-        orientation.unwrap_or(Orientation::NoTransforms),
-    ))
-}
-
-fn decode_jpeg(bytes: &[u8]) -> Result<(Scan, Orientation), Cause> {
-    let (mut decoder, size, orientation) = open_jpeg(ZCursor::new(bytes))?;
-    let colors = if decoder.input_colorspace() == Some(ColorSpace::Luma) {
-        ColorSpace::Luma
-    } else {
-        ColorSpace::RGB
-    };
-    // Strict only from here on: stray bytes among the headers are common and harmless.
-    decoder.set_options(
-        decoder
-            .options()
-            .jpeg_set_out_colorspace(colors)
-            .set_strict_mode(true),
-    );
-    let mut scan = Scan::scratch(size, PixelFormat::new(Depth::U8, colors.num_components())?);
-    decoder.decode_into(scan.bytes_mut())?;
-    Ok((scan, orientation))
-}
-
 fn open_other<'a>(
-    reader: impl BufRead + Seek + 'a,
-) -> Result<(impl ImageDecoder + 'a, Orientation), Cause> {
+    mut reader: impl BufRead + Seek + 'a,
+) -> Result<(impl ImageDecoder + 'a, Orientation), AnyError> {
     let mut limits = Limits::no_limits();
-    limits.max_alloc = Some(MAX_BYTES);
+    limits.max_alloc = Some(MAX_IMAGE_BYTES);
+    let is_tiff = is_tiff(reader.fill_buf()?);
     let mut reader = ImageReader::new(reader).with_guessed_format()?;
+    if is_tiff {
+        reader.set_format(ImageFormat::Tiff);
+    }
     reader.limits(limits);
     let mut decoder = reader.into_decoder()?;
     check_size(decoder.dimensions().into())?;
@@ -168,7 +135,7 @@ fn open_other<'a>(
     Ok((decoder, orientation))
 }
 
-fn decode_other(bytes: &[u8]) -> Result<(Scan, Orientation), Cause> {
+fn decode_other(bytes: &[u8]) -> Result<(Scan, Orientation), AnyError> {
     let (decoder, orientation) = open_other(Cursor::new(bytes))?;
     let color = decoder.color_type();
     let depth = match color.bytes_per_pixel() / color.channel_count() {

@@ -1,0 +1,317 @@
+//! Augmenting a whole dataset into a new folder.
+
+mod images;
+mod names;
+mod options;
+mod staging;
+mod tally;
+
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::json;
+
+use self::images::{Job, Progress, Run};
+use self::names::UniqueNames;
+pub use self::options::{Augment, Provenance, Summary};
+use self::staging::Staging;
+use self::tally::Tally;
+use super::role::Role;
+use super::write::{self, Contents, Encoding, Layout, Part, Subset};
+use super::{Class, Dataset, Format, Split};
+use crate::{Bank, Error, Result, Source, Transform};
+
+/// The most copies of each image.
+const MAX_COPIES: u32 = 10_000;
+
+/// What a run reads.
+struct Input<'a> {
+    jobs: Vec<Job<'a>>,
+    classes: &'a [Class],
+    subsets: &'a [Split],
+}
+
+impl Augment {
+    /// Writes the augmented dataset to `out`, which must be new or empty, and outside the input.
+    /// Labels appear last and all at once, so a run that fails or is killed leaves none.
+    ///
+    /// `progress` is told the number of images done, and the total.
+    ///
+    /// # Errors
+    ///
+    /// If an option or `out` is not usable, if the format cannot hold an image or a class name, or
+    /// if a file cannot be read or written. All images that cannot be read are listed together.
+    pub fn run(
+        &self,
+        dataset: &Dataset,
+        pipeline: &impl Transform,
+        out: impl AsRef<Path>,
+        progress: impl Fn(usize, usize) + Sync,
+    ) -> Result<Summary> {
+        let layout = self.check(dataset.format)?;
+        let (augmented, copied) = self.choose_splits(dataset)?;
+        let mut jobs = Vec::new();
+        for split in &augmented {
+            jobs.push(Job {
+                records: split.records(),
+                ..self.job(split.name(), (*split).clone())?
+            });
+        }
+        for split in &copied {
+            jobs.push(Job {
+                records: split.records(),
+                copies: 0,
+                keeps_originals: true,
+                ..self.job(split.name(), (*split).clone())?
+            });
+        }
+        let input = Input {
+            jobs,
+            classes: &dataset.classes,
+            subsets: &dataset.subsets,
+        };
+        let staging = Staging::new(out.as_ref(), &dataset.folders)?;
+        let mut summary = self.write(&input, pipeline, layout, staging, &progress)?;
+
+        if augmented.is_empty() {
+            let note = "nothing was augmented: every split is for validation or testing. Name one to augment it";
+            summary.notes.push(note.to_owned());
+        }
+        if !dataset.unread_keys.is_empty() {
+            let keys = Vec::from_iter(&dataset.unread_keys);
+            let note =
+                format!("these keys of the input's images and categories are not kept: {keys:?}");
+            summary.notes.push(note);
+        }
+        Ok(summary)
+    }
+
+    /// Writes any source's samples as a dataset with these class names.
+    ///
+    /// # Errors
+    ///
+    /// As for [`run`](Self::run), and if an object's class has no name.
+    pub fn run_source(
+        &self,
+        source: impl Source + 'static,
+        classes: &[&str],
+        pipeline: &impl Transform,
+        out: impl AsRef<Path>,
+    ) -> Result<Summary> {
+        let layout = self.check(Format::Coco)?;
+        let input = Input {
+            jobs: vec![self.job("all", source)?],
+            classes: &Class::numbered(classes.iter().copied()),
+            subsets: &[],
+        };
+        let staging = Staging::new(out.as_ref(), None::<&Path>)?;
+        self.write(&input, pipeline, layout, staging, &|_, _| ())
+    }
+
+    /// Checks the options, and returns the layout to write.
+    fn check(&self, input: Format) -> Result<Layout> {
+        if !(1..=MAX_COPIES).contains(&self.copies) {
+            let cause = format!("{} is outside 1..={MAX_COPIES}", self.copies);
+            return Err(Error::invalid("copies", cause));
+        }
+        if let Some(quality) = self
+            .jpeg_quality
+            .filter(|quality| !(1..=100).contains(quality))
+        {
+            return Err(Error::invalid(
+                "JPEG quality",
+                format!("{quality} is outside 1..=100"),
+            ));
+        }
+        match self.format {
+            None => Ok(Layout::of(input).unwrap_or(Layout::Coco)),
+            Some(format) => Layout::of(format).ok_or_else(|| {
+                Error::invalid(
+                    "format",
+                    format!("{format} is only read; write coco, voc or yolo"),
+                )
+            }),
+        }
+    }
+
+    /// The splits to augment, and those to copy untouched.
+    fn choose_splits<'a>(&self, dataset: &'a Dataset) -> Result<(Vec<&'a Split>, Vec<&'a Split>)> {
+        let is_training = |split: &Split| Role::of(split.name()) == Some(Role::Training);
+        let has_training = dataset.splits.iter().any(is_training);
+        // Beside a training split, one of any other name is for scoring, as OPIXray's `level1` is.
+        let is_held_out = |split: &Split| {
+            Role::is_held_out(split.name()) || (has_training && !is_training(split))
+        };
+
+        let mut augmented = dataset.select(&self.splits)?;
+        let mut names = HashSet::new();
+        augmented.retain(|split| {
+            (!self.splits.is_empty() || !is_held_out(split)) && names.insert(split.name())
+        });
+        let copied = (dataset.splits.iter())
+            .filter(|split| is_held_out(split) && !names.contains(split.name()));
+        Ok((augmented, copied.collect()))
+    }
+
+    fn job<'a>(&self, name: &'a str, source: impl Source + 'static) -> Result<Job<'a>> {
+        let bank = match self.white_level {
+            Some(level) => Bank::new(source.with_white_level(level)?),
+            None => Bank::new(source),
+        };
+        Ok(Job {
+            name,
+            bank,
+            records: &[],
+            copies: self.copies,
+            keeps_originals: self.keep_originals,
+        })
+    }
+
+    fn write(
+        &self,
+        input: &Input<'_>,
+        pipeline: &impl Transform,
+        layout: Layout,
+        staging: Staging,
+        progress: Progress<'_>,
+    ) -> Result<Summary> {
+        let total = input.jobs.iter().map(Job::outputs).sum();
+        if total == 0 {
+            return Err(Error::invalid("dataset", "there are no images to augment"));
+        }
+        layout.check_classes(input.classes)?;
+        let encoding = Encoding {
+            layout,
+            jpeg_quality: self.jpeg_quality,
+        };
+        let run = Run::new(self, pipeline, encoding, total, progress);
+        let pool = crate::threads::pool(self.threads)?;
+        let root = staging.path();
+        let mut tally = Tally::default();
+        for (job, folder) in input.jobs.iter().zip(folders(&input.jobs, layout)) {
+            let images = [layout.image_folder(), &folder].join("/");
+            let outputs = pool.install(|| run.write_split(job, &root.join(&images)));
+            tally.add(job, folder, images.trim_end_matches('/'), outputs);
+        }
+        if !tally.problems.is_empty() {
+            return Err(Error::Problems(tally.problems));
+        }
+
+        let contents = Contents {
+            classes: input.classes,
+            parts: &tally.parts,
+            subsets: &copied_subsets(input, &tally.parts),
+        };
+        let mut entries = self.write_provenance(&root, input, pipeline, &tally.lines)?;
+        entries.push(layout.image_folder());
+        let mut notes = Vec::new();
+        entries.extend(layout.write_labels(&root, &contents, &mut tally.losses, &mut notes)?);
+        staging.publish(&entries)?;
+
+        let (copied, augmented): (Vec<_>, Vec<_>) =
+            input.jobs.iter().partition(|job| job.copies == 0);
+        let sources: usize = augmented.iter().map(|job| job.bank.source().len()).sum();
+        let images = tally.parts.iter().flat_map(|part| &part.images);
+        Ok(Summary {
+            format: layout.format(),
+            images: total,
+            augmented: sources * self.copies as usize,
+            unchanged: tally.unchanged,
+            copied_splits: copied.iter().map(|job| job.name.to_owned()).collect(),
+            objects: images.map(|image| image.objects.len()).sum(),
+            dropped: tally.lines.iter().map(|line| line.plan.dropped.len()).sum(),
+            losses: tally.losses.0,
+            notes,
+        })
+    }
+
+    /// Writes all that it takes to make the output again, and returns the files' names.
+    fn write_provenance(
+        &self,
+        root: &Path,
+        input: &Input<'_>,
+        pipeline: &impl Transform,
+        lines: &[Provenance],
+    ) -> Result<Vec<&'static str>> {
+        write::create(&root.join("plans.jsonl"), |file| {
+            for line in lines {
+                serde_json::to_writer(&mut *file, line)?;
+                writeln!(file)?;
+            }
+            Ok(())
+        })?;
+        let augmented = input.jobs.iter().filter(|job| job.copies > 0);
+        let mut run = json!({
+            "bgmix": env!("CARGO_PKG_VERSION"),
+            "seed": self.seed,
+            "copies": self.copies,
+            "splits": Vec::from_iter(augmented.map(|job| job.name)),
+            "keep_originals": self.keep_originals,
+            "jpeg_quality": self.jpeg_quality,
+            "white_level": self.white_level,
+        });
+        let mut names = vec!["plans.jsonl", "run.json"];
+        match pipeline.to_config() {
+            Ok(config) => {
+                write::create_text(&root.join("config.json"), &format!("{config:#}\n"))?;
+                names.push("config.json");
+            }
+            // A user's transform need not have a config.
+            Err(_) => run["pipeline"] = format!("{pipeline:?}").into(),
+        }
+        write::create_text(&root.join("run.json"), &format!("{run:#}\n"))?;
+        Ok(names)
+    }
+}
+
+/// Each job's folder, which is empty where there is no need to tell splits apart.
+fn folders(jobs: &[Job<'_>], layout: Layout) -> Vec<String> {
+    if let [only] = jobs
+        && (layout == Layout::Coco || only.name == "all")
+    {
+        return vec![String::new()];
+    }
+    let mut names = UniqueNames::default();
+    for reserved in layout.reserved_folders() {
+        names.claim(reserved);
+    }
+    jobs.iter().map(|job| names.claim(job.name)).collect()
+}
+
+/// The subsets that lie in splits that were copied, such as OPIXray's occlusion levels.
+fn copied_subsets(input: &Input<'_>, parts: &[Part]) -> Vec<Subset> {
+    let mut copies = HashMap::new();
+    for (job, part) in input
+        .jobs
+        .iter()
+        .zip(parts)
+        .filter(|(job, _)| job.copies == 0)
+    {
+        for (record, image) in job.records.iter().zip(&part.images) {
+            copies.insert(&record.key, part.stem_path(image));
+        }
+    }
+    let mut names = UniqueNames::default();
+    for taken in ["train", "val", "valid", "validation", "test", "trainval"] {
+        names.claim(taken);
+    }
+    for part in parts {
+        names.claim(&part.folder);
+    }
+    let mut subsets = Vec::new();
+    for subset in input.subsets {
+        let records = subset.records().iter();
+        let images: Option<Vec<_>> = records
+            .map(|record| copies.get(&record.key).cloned())
+            .collect();
+        // A subset that is called like a split only repeats one.
+        let name =
+            Some(names.claim(subset.name())).filter(|name| name.len() == subset.name().len());
+        subsets.extend(
+            name.zip(images)
+                .map(|(name, images)| Subset { name, images }),
+        );
+    }
+    subsets
+}

@@ -1,0 +1,34 @@
+//! What a split is for, as its name says.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Training,
+    Validation,
+    Test,
+}
+
+impl Role {
+    /// The role that the innermost folder names: `Training` for `VOC2007/trainval` or `train2017`.
+    pub fn of(split: &str) -> Option<Self> {
+        split
+            .rsplit('/')
+            .flat_map(|folder| folder.split(|c: char| !c.is_alphabetic()))
+            .find_map(Self::of_word)
+    }
+
+    fn of_word(word: &str) -> Option<Self> {
+        match word.to_lowercase().as_str() {
+            "train" | "training" | "trainset" | "trainval" => Some(Self::Training),
+            "val" | "valid" | "validate" | "validation" | "valset" | "minival" | "dev" | "eval"
+            | "evaluation" => Some(Self::Validation),
+            // The last three are PIDray's test sets.
+            "test" | "testing" | "testset" | "easy" | "hard" | "hidden" => Some(Self::Test),
+            _ => None,
+        }
+    }
+
+    /// Whether the split's name says that detectors are scored on it.
+    pub fn is_held_out(split: &str) -> bool {
+        matches!(Self::of(split), Some(Self::Validation | Self::Test))
+    }
+}
