@@ -7,6 +7,8 @@ use anyhow::{Result, ensure};
 use bgmix::dataset::{Augment, Class, Dataset, Split};
 use bgmix::{Seed, Sequence, Source, synthetic};
 
+use crate::common::{say, tell};
+
 pub struct Data {
     pub classes: Vec<Class>,
     pub train: Split,
@@ -18,7 +20,9 @@ impl Data {
     /// Without names, the splits are `train` and `val`; a dataset with one split lends a fifth of it.
     pub fn open(path: &Path, train: Option<&str>, scored: Option<&str>) -> Result<Self> {
         let dataset = Dataset::open(path)?;
-        eprint!("{}", dataset.report());
+        for finding in dataset.report().to_string().lines() {
+            tell!("{finding}");
+        }
         let (train, scored) = match dataset.splits() {
             [only] if train.is_none() && scored.is_none() => {
                 let every_fifth: HashSet<_> = only
@@ -63,12 +67,12 @@ impl Data {
             "every image of {} is also trained on",
             scored.name()
         );
-        println!(
+        say!(
             "Training on {} images and scoring {}, which leaves out {} that are also trained on.",
             train.len(),
             unseen.len(),
             scored.len() - unseen.len()
-        );
+        )?;
         Ok(Self {
             classes: dataset.classes().to_vec(),
             train,

@@ -103,7 +103,11 @@ pub fn draw(
             None,
         );
     }
-    Ok(sheet.render().save(path)?)
+    let mut encoded = std::io::Cursor::new(Vec::new());
+    sheet
+        .render()
+        .write_to(&mut encoded, image::ImageFormat::Png)?;
+    crate::common::write(path, encoded.get_ref(), true)
 }
 
 #[cfg(test)]

@@ -1,6 +1,9 @@
 //! Trains an SDANet detector on bgmix's loader, scores it, and draws what it finds.
 
 mod checkpoint;
+#[path = "../../common/output.rs"]
+#[allow(dead_code, reason = "this example uses a part")]
+mod common;
 mod data;
 mod detect;
 mod loss;
@@ -18,6 +21,7 @@ use bgmix::prelude::*;
 use burn::optim::AdamWConfig;
 use burn::prelude::Device;
 use clap::Parser;
+use common::say;
 use serde::Serialize;
 
 use checkpoint::{Checkpoints, State};
@@ -188,38 +192,32 @@ fn run(args: Args) -> Result<()> {
         (state, progress) = trainer.epoch(state)?;
         checkpoints.save(&state)?;
         let waiting = 100.0 * progress.waiting.div_duration_f64(progress.elapsed);
-        println!(
+        say!(
             "epoch {}/{epochs}: loss {:.4}, {:.1?}, {waiting:.2}% of it waiting for data",
-            state.epochs_done, progress.mean_loss, progress.elapsed
-        );
+            state.epochs_done,
+            progress.mean_loss,
+            progress.elapsed
+        )?;
     }
 
     let detections = detect::detect(&state.model, &scored, &trainer.device)?;
     let evaluation =
         Evaluator::default().evaluate(&data.classes, &[(&data.scored, &detections)])?;
-    std::fs::write(
-        out.join("evaluation.json"),
-        serde_json::to_vec_pretty(&evaluation)?,
-    )?;
+    let json = serde_json::to_vec_pretty(&evaluation)?;
+    common::write(&out.join("evaluation.json"), &json, true)?;
     detect::draw(
         &data.scored,
         &detections,
         &evaluation.classes,
         &out.join("detections.png"),
     )?;
-    println!(
+    say!(
         "\n{evaluation}\nThe checkpoint, evaluation.json and detections.png are in {}.",
         out.display()
-    );
+    )?;
     Ok(())
 }
 
 fn main() -> ExitCode {
-    match run(Args::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    common::exit(run(Args::parse()))
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ureq::tls::{RootCerts, TlsConfig};
 
+use crate::common::tell;
+
 const FILE: &str = "model.safetensors";
 
 /// The weights in a file or folder, or those of a Hugging Face model, downloaded once.
@@ -37,7 +39,7 @@ pub fn locate(source: &str) -> Result<PathBuf> {
     if !folder.join(FILE).exists() {
         let hub = std::env::var("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
         let url = format!("{hub}/{source}/resolve/main/{FILE}");
-        eprintln!("Downloading {url}");
+        tell!("Downloading {url}");
         download(&url, &folder).with_context(|| {
             format!("downloading {url}; --weights also takes a folder, or `none`")
         })?;
