@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -89,29 +90,38 @@ def augment_with_opencv(job: tuple[Path, Path, Path]) -> str:
         ]
         boxes = [[min(r[::2]) * width, min(r[1::2]) * height, max(r[::2]) * width, max(r[1::2]) * height] for r in rows]
     ops = painters.background_mixup(image, boxes)
-    cv2.imwrite(str(out / f"{path.stem}.png"), image)
+    if ops:
+        cv2.imwrite(str(out / f"{path.stem}.png"), image)
+    else:
+        shutil.copyfile(path, out / path.name)
     (out / label.name).write_text(text)
     return json.dumps(ops)
+
+
+def megabytes_of_images(folder: Path) -> float:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.suffix in (".png", ".jpg")) / 1e6
 
 
 def augment(data: Path | None) -> None:
     if data is None:
         return
     rows = []
-    for name, split, images, labels, suffix in [
-        ("pidray-yolo-seg", "test", "test/images", "test/labels", ".txt"),
-        ("sixray-voc", "train", "train", "Annotation", ".xml"),
-        ("opixray-yolo", "valid", "valid/images", "valid/labels", ".txt"),
+    for name, images, labels, suffix in [
+        ("pidray-yolo-seg", "test/images", "test/labels", ".txt"),
+        ("sixray-voc", "train", "Annotation", ".xml"),
+        ("opixray-yolo", "valid/images", "valid/labels", ".txt"),
     ]:
         with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
-            seconds, memory, _ = timed(example("augment", data / name, "--split", split, "--out", ours))
+            # Named folders hold one split, so that no other is copied beside it.
+            folders = "--images", images, "--labels", labels
+            seconds, memory, _ = timed(example("augment", data / name, *folders, "--out", ours))
             paths = sorted((data / name / images).glob("*.jpg"))
             jobs = [(path, data / name / labels / (path.stem + suffix), Path(theirs)) for path in paths]
             with multiprocessing.get_context("fork").Pool() as pool:
                 start = time.perf_counter()
                 Path(theirs, "plans.jsonl").write_text("\n".join(pool.map(augment_with_opencv, jobs, 8)))
                 peer = time.perf_counter() - start
-            sizes = [sum(file.stat().st_size for file in Path(out).rglob("*.png")) / 1e6 for out in (ours, theirs)]
+            sizes = [megabytes_of_images(Path(out)) for out in (ours, theirs)]
         rows.append([name, len(paths), seconds, peer, times(peer / seconds), *sizes, memory])
     header = [
         "set",
@@ -119,7 +129,7 @@ def augment(data: Path | None) -> None:
         "bgmix, s",
         "OpenCV, s",
         "gain",
-        "bgmix's PNGs, MB",
+        "bgmix's images, MB",
         "OpenCV's, MB",
         "bgmix's memory, MB",
     ]

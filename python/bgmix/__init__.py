@@ -11,10 +11,11 @@
 """
 
 from ._bank import Bank
+from ._dataset import Dataset, DatasetWarning
 from ._loader import Batch, Loader
 from ._native import Plan
 from ._sample import Sample
-from ._source import Dataset, Samples, Source, SyntheticBags
+from ._source import Samples, Source, SyntheticBags
 from ._transforms import (
     BackgroundMixup,
     ColorPatchMixup,
@@ -33,6 +34,7 @@ __all__ = [
     "ColorPatchMixup",
     "Config",
     "Dataset",
+    "DatasetWarning",
     "Loader",
     "Plan",
     "RandomChoice",

@@ -1,15 +1,11 @@
 """Where samples come from."""
 
-import os
-import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 from . import _native
 from ._sample import Sample, pack, unpack
-
-Path = str | os.PathLike[str]
 
 
 class Source:
@@ -43,49 +39,6 @@ class Source:
         if self._remake is None:
             return Samples, ([self[index] for index in range(len(self))], self.classes)
         return self._remake, ()
-
-
-class Dataset(Source):
-    """One split of a COCO, VOC, YOLO or six-column dataset on disk. Images are RGB or grey.
-
-    `split` may be left out if there is only one. `format`, `images` and `labels` name the format
-    and folders of an unusual layout. `skip_invalid` leaves out images with faults, with a warning.
-    """
-
-    class_ids: list[int]
-    """COCO's category id of each class; in other formats, its index."""
-    report: str
-    """What opening the dataset mended or passed over."""
-
-    def __init__(
-        self,
-        path: Path,
-        split: str | None = None,
-        *,
-        format: str | None = None,
-        images: Path | None = None,
-        labels: Path | None = None,
-        voc_one_based: bool = False,
-        skip_invalid: bool = False,
-    ) -> None:
-        path = os.path.abspath(path)
-        native, classes, self.report = _native.open_dataset(
-            path, split, format, (images, labels), voc_one_based, skip_invalid
-        )
-        remake = partial(
-            Dataset,
-            path,
-            split,
-            format=format,
-            images=images,
-            labels=labels,
-            voc_one_based=voc_one_based,
-            skip_invalid=skip_invalid,
-        )
-        super().__init__(native, [name for _, name in classes], remake)
-        self.class_ids = [class_id for class_id, _ in classes]
-        if "left out:" in self.report:
-            warnings.warn(self.report, stacklevel=2)
 
 
 class Samples(Source):

@@ -15,8 +15,8 @@ from mmdet.structures.bbox import BaseBoxes
 from mmdet.structures.mask import BitmapMasks
 
 from ._bank import Bank
+from ._dataset import Dataset
 from ._seed import draw_from_numpy
-from ._source import Dataset
 from ._transforms import BackgroundMixup, Config, Transform
 
 FLOAT_WHITE = 255

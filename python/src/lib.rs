@@ -3,6 +3,7 @@
 
 mod arrays;
 mod bank;
+mod dataset;
 mod labels;
 mod loader;
 mod plan;
@@ -42,9 +43,10 @@ mod _native {
     #[pymodule_export]
     use crate::{
         bank::Bank,
+        dataset::open_dataset,
         loader::{Epoch, Loader},
         plan::Plan,
-        source::{Source, open_dataset},
+        source::Source,
         transform::Transform,
     };
 }

@@ -1,8 +1,6 @@
 use std::borrow::Cow;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use bgmix::dataset::{Dataset, OpenOptions};
 use bgmix::{Bank, Object, Sample, Seed, synthetic};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
@@ -18,7 +16,7 @@ pub struct Source {
 }
 
 impl Source {
-    fn new(samples: impl bgmix::Source + 'static) -> Self {
+    pub fn new(samples: impl bgmix::Source + 'static) -> Self {
         let samples: Arc<dyn bgmix::Source> = Arc::new(samples);
         Self {
             bank: Bank::new(Arc::clone(&samples)),
@@ -134,54 +132,4 @@ impl bgmix::Source for Selection {
     fn class_names(&self) -> &[String] {
         self.source.class_names()
     }
-}
-
-/// One split, the classes' ids and names, and the report of what was mended.
-type Opened = (Source, Vec<(i64, String)>, String);
-
-#[pyfunction]
-pub fn open_dataset(
-    py: Python<'_>,
-    path: PathBuf,
-    split: Option<String>,
-    format: Option<&str>,
-    folders: [Option<PathBuf>; 2],
-    voc_one_based: bool,
-    skip_invalid: bool,
-) -> PyResult<Opened> {
-    let [images, labels] = folders;
-    let format = format
-        .map(str::parse::<bgmix::dataset::Format>)
-        .transpose()
-        .or_raise()?;
-    let options = OpenOptions {
-        format,
-        images,
-        labels,
-        voc_one_based,
-        skip_invalid,
-        verify_images: false,
-    };
-    let dataset = py
-        .detach(|| Dataset::open_with(path, &options))
-        .or_raise()?;
-    let split = match dataset.select(split.as_slice()).or_raise()?[..] {
-        [only] => only.clone(),
-        ref all => {
-            return Err(bgmix::Error::invalid(
-                "split",
-                format!(
-                    "name one of {:?}",
-                    Vec::from_iter(all.iter().map(|split| split.name()))
-                ),
-            ))
-            .or_raise();
-        }
-    };
-    let classes = dataset
-        .classes()
-        .iter()
-        .map(|class| (class.id, class.name.clone()))
-        .collect();
-    Ok((Source::new(split), classes, dataset.report().to_string()))
 }

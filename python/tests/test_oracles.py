@@ -66,29 +66,42 @@ def test_pycocotools_reads_our_masks(example, tmp_path):
             assert np.array_equal(coco.annToMask(annotation), mask) and annotation["area"] == mask.sum()
 
 
-def perturb(truth, masks):
-    """Make crowds and empty images in `truth`, and return detections near its objects."""
+def perturb(truth, masks, boxes):
+    """Make crowds, areas of 0 and empty images in `truth`, and return detections near its objects."""
     rng = np.random.default_rng(0)
     sizes = {image["id"]: (image["height"], image["width"]) for image in truth["images"]}
     results = []
     for annotation in truth["annotations"]:
         annotation["iscrowd"] = int(rng.random() < 0.1)
         annotation["area"] = annotation["area"] or annotation["bbox"][2] * annotation["bbox"][3]
+        annotation["area"] *= rng.random() > 0.1
         for _ in range(rng.integers(4)):
             category = annotation["category_id"] if rng.random() < 0.8 else rng.choice(truth["categories"])["id"]
             result = {"image_id": annotation["image_id"], "category_id": category, "score": round(rng.random(), 2)}
             if masks:
                 polygons = [(np.array(polygon) + rng.normal(0, 2)).tolist() for polygon in annotation["segmentation"]]
                 runs = coco_mask.merge(coco_mask.frPyObjects(polygons, *sizes[annotation["image_id"]]))
-                results.append(result | {"segmentation": runs | {"counts": runs["counts"].decode()}})
-            else:
-                results.append(result | {"bbox": np.abs(annotation["bbox"] + rng.normal(0, 4, 4)).tolist()})
+                result["segmentation"] = runs | {"counts": runs["counts"].decode()}
+            if boxes:
+                result["bbox"] = np.abs(annotation["bbox"] + rng.normal(0, 4, 4)).tolist()
+                for side in 2, 3:
+                    result["bbox"][side] *= -1 if rng.random() < 0.05 else 1
+            results.append(result)
     truth["annotations"] = [annotation for annotation in truth["annotations"] if annotation["image_id"] % 9]
     return results
 
 
-@pytest.mark.parametrize(("name", "kind"), [("jinnan", "bbox"), ("pidray", "bbox"), ("pidray", "segm")])
-def test_scores_agree_with_pycocotools(data, example, tmp_path, name, kind):
+@pytest.mark.parametrize(
+    ("name", "kind", "masks", "boxes"),
+    [
+        ("jinnan", "bbox", False, True),
+        ("pidray", "bbox", False, True),
+        ("pidray", "bbox", True, False),
+        ("pidray", "segm", True, False),
+        ("pidray", "segm", True, True),
+    ],
+)
+def test_scores_agree_with_pycocotools(data, example, tmp_path, name, kind, masks, boxes):
     labels = data / "jinnan-coco/train_no_poly.json"
     if name == "pidray":
         example("augment", data / "pidray-yolo-seg", "--format", "coco", "--out", tmp_path / "converted")
@@ -102,7 +115,7 @@ def test_scores_agree_with_pycocotools(data, example, tmp_path, name, kind):
         annotation["bbox"] = [*corners[0].tolist(), *(corners[1] - corners[0]).tolist()]
     (tmp_path / "truth").mkdir()
     truth_file, results_file, out = tmp_path / "truth/test.json", tmp_path / "results.json", tmp_path / "scores.json"
-    results_file.write_text(json.dumps(perturb(truth, kind == "segm")))
+    results_file.write_text(json.dumps(perturb(truth, masks, boxes)))
     truth_file.write_text(json.dumps(truth))
 
     example("evaluate", truth_file, results_file, "--out", out, *["--masks"] * (kind == "segm"))
