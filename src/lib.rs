@@ -71,6 +71,7 @@ pub use plan::{
     luminance_loss, register_operation,
 };
 pub use random::{Draws, Seed};
+pub use sample::item::Rejection;
 pub use sample::{Attributes, Bank, Object, Origin, Sample, Source, Stated, Visible};
 pub use transform::*;
 

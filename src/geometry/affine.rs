@@ -61,6 +61,18 @@ impl Affine {
             .map(|[a, b, c]| (a * f64::from(x) + b * f64::from(y) + c) as f32)
     }
 
+    /// The box around the mapped points. Without any, it is empty and at the origin.
+    pub fn around(self, points: &[[f32; 2]]) -> BBox {
+        let mapped = points.iter().map(|&point| self.point(point));
+        BBox::around(mapped).unwrap_or(super::Rect::default().into())
+    }
+
+    /// By how much it magnifies lengths, on average over directions.
+    pub fn zoom(self) -> f32 {
+        let [[a, b, _], [c, d, _]] = self.0;
+        (a * d - b * c).abs().sqrt() as f32
+    }
+
     /// The box around the mapped corners.
     pub fn bbox(self, bbox: BBox) -> BBox {
         let [x1, y1, x2, y2] = bbox.xyxy();

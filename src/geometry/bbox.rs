@@ -108,12 +108,17 @@ impl BBox {
         width * height
     }
 
-    /// Intersection over union; 0 if neither box has an area.
-    pub fn iou(self, other: Self) -> f32 {
+    /// The area that lies in both boxes.
+    pub(crate) fn shared_area(self, other: Self) -> f32 {
         let overlap = |axis: usize| {
             (self.0[axis + 2].min(other.0[axis + 2]) - self.0[axis].max(other.0[axis])).max(0.0)
         };
-        let shared = overlap(0) * overlap(1);
+        overlap(0) * overlap(1)
+    }
+
+    /// Intersection over union; 0 if neither box has an area.
+    pub fn iou(self, other: Self) -> f32 {
+        let shared = self.shared_area(other);
         if shared > 0.0 {
             shared / (self.area() + other.area() - shared)
         } else {

@@ -88,6 +88,12 @@ impl Mask {
         })))
     }
 
+    /// The inside of an outline under `map`.
+    pub(crate) fn from_outline(outline: &[[f32; 2]], map: Affine) -> Self {
+        let corners = outline.iter().map(|&corner| map.point(corner));
+        Self(Shape::Polygons(vec![corners.collect()]))
+    }
+
     pub(crate) fn from_spans(spans: Vec<Span>) -> Self {
         Self(Shape::Runs(Runs(spans)))
     }

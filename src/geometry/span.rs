@@ -48,6 +48,13 @@ pub(crate) fn of_rect(rect: Rect) -> impl Iterator<Item = Span> {
     })
 }
 
+/// Each pixel as `[x, y]`.
+pub(crate) fn pixels(spans: &[Span]) -> impl Iterator<Item = [u32; 2]> {
+    spans
+        .iter()
+        .flat_map(|&span| (span.left..span.right).map(move |x| [x, span.y]))
+}
+
 /// The pixels of `rect` at which `inside(x, y)` holds.
 pub(crate) fn select(rect: Rect, mut inside: impl FnMut(u32, u32) -> bool) -> Vec<Span> {
     let mut spans = Vec::new();
@@ -299,4 +306,42 @@ pub(crate) fn outline(spans: &[Span]) -> Polygon {
         .into_iter()
         .map(|[y, x]| [x as f32, y as f32])
         .collect()
+}
+
+/// An outline around the spans in steps of a few pixels, which is as much quicker to fill.
+pub(crate) fn coarse_outline(spans: &[Span]) -> Polygon {
+    const STEP: u32 = 4;
+    let blocks = spans.iter().map(|span| Span {
+        y: span.y / STEP,
+        left: span.left / STEP,
+        right: span.right.div_ceil(STEP),
+    });
+    let corners = outline(&union(blocks.collect())).into_iter();
+    corners
+        .map(|corner| corner.map(|value| value * STEP as f32))
+        .collect()
+}
+
+/// The corners of the spans' convex hull, by Andrew's monotone chain.
+pub(crate) fn hull(spans: &[Span]) -> Polygon {
+    let corners = spans.iter().flat_map(|&Span { y, left, right }| {
+        [[y, left], [y, right], [y + 1, left], [y + 1, right]]
+    });
+    let mut corners: Vec<[i64; 2]> = corners.map(|corner| corner.map(i64::from)).collect();
+    corners.sort_unstable();
+    let mut hull = Vec::new();
+    for _ in 0..2 {
+        let mut chain: Vec<[i64; 2]> = Vec::new();
+        for &next in &corners {
+            while let [.., a, b] = chain[..]
+                && (b[0] - a[0]) * (next[1] - a[1]) <= (b[1] - a[1]) * (next[0] - a[0])
+            {
+                chain.pop();
+            }
+            chain.push(next);
+        }
+        hull.extend(chain.iter().skip(1).map(|&[y, x]| [x as f32, y as f32]));
+        corners.reverse();
+    }
+    hull
 }

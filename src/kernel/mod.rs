@@ -20,7 +20,7 @@ pub(crate) use blend::{Mix, copy};
 pub use level::SimdLevel;
 pub(crate) use level::level;
 pub(crate) use prefetch::prefetch;
-pub(crate) use project::{Fusion, project};
+pub(crate) use project::{Fusion, MAX_ITEM_SIDE, Texel, Texture, metal, project};
 pub(crate) use remap::{Remap, Sink};
 pub(crate) use row_order::RowOrder;
 pub(crate) use turn::quarter_turn;

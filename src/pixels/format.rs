@@ -85,9 +85,13 @@ pub struct PixelFormat {
     pub(super) bgr: bool,
 }
 
-/// The weights of red and blue in BT.601 luma. Green has the rest.
-const LUMA_RED: f32 = 0.299;
-const LUMA_BLUE: f32 = 0.114;
+/// BT.601 luma. It is written about green so that a grey keeps its exact value.
+#[inline(always)]
+pub(crate) fn luma([red, green, blue]: [f32; 3]) -> f32 {
+    const RED: f32 = 0.299;
+    const BLUE: f32 = 0.114;
+    green + RED * (red - green) + BLUE * (blue - green)
+}
 
 impl PixelFormat {
     /// Three bytes a pixel.
@@ -199,8 +203,7 @@ impl PixelFormat {
             };
             (0..3).for_each(|index| put(index, ordered[index]));
         } else {
-            // Written about green so that a grey keeps its exact value.
-            let luma = green + LUMA_RED * (red - green) + LUMA_BLUE * (blue - green);
+            let luma = luma([red, green, blue]);
             (0..self.colors()).for_each(|index| put(index, luma));
         }
     }

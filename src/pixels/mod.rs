@@ -9,6 +9,7 @@ mod scan;
 mod view;
 pub(crate) mod white;
 
+pub(crate) use format::luma;
 pub use format::{Channel, Color, Depth, PixelFormat};
 pub use scan::Scan;
 pub use view::{AsCanvas, Canvas, View};

@@ -29,6 +29,8 @@ pub struct Scan {
     /// Where the pixels show what is left of objects that have no label. It stays with the pixels,
     /// so that no later call copies from there.
     pub(crate) remains: Vec<BBox>,
+    /// How much transforms have magnified the scan, so that items can be scaled to match.
+    pub(crate) zoom: f32,
 }
 
 impl Scan {
@@ -71,6 +73,7 @@ impl Scan {
             layout,
             white_level: None,
             remains: Vec::new(),
+            zoom: 1.0,
         }
     }
 
@@ -206,6 +209,7 @@ impl Scan {
         }
         let mut out = Self::scratch(self.size(), format);
         out.remains.clone_from(&self.remains);
+        out.zoom = self.zoom;
         let same_energies = own
             .energies()
             .filter(|_| own.energies() == format.energies());

@@ -13,9 +13,8 @@ mod op;
 mod project;
 mod scene;
 mod tone;
+mod version_1;
 mod warp;
-
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,13 +23,13 @@ pub(crate) use lazy_scan::LazyScan;
 use lower::Step;
 use op::is_default;
 pub use op::{Op, PowerFusion};
-pub use project::luminance_loss;
 pub(crate) use project::pose;
+pub use project::{ItemOutline, luminance_loss};
 pub use scene::Scene;
 
 use crate::geometry::{BBox, Size};
 use crate::pixels::AsCanvas;
-use crate::sample::{Bank, Cutout, Object, Sample};
+use crate::sample::{Bank, Object, Sample};
 use crate::{Error, Result};
 
 /// The version of the plan format, blend formulas included, that this release writes. It replays
@@ -85,18 +84,10 @@ pub struct Plan {
     /// Why something that was drawn was left out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skipped: Vec<String>,
-    /// How each projected item was cut out, so that a replay does not depend on the cutter.
+    /// For each projection, how its item was cut out or which stored one it is, so that a replay does
+    /// not depend on the cutter.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outlines: Vec<ItemOutline>,
-}
-
-/// The pixels of a donor that an [`Op::Project`] took.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ItemOutline {
-    /// The operation's index in the plan.
-    pub op: usize,
-    cutout: Arc<Cutout>,
 }
 
 /// What a plan may have changed; see [`Plan::changes`].

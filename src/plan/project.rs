@@ -2,12 +2,59 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::composite::Projection;
-use super::{ItemOutline, Op, Scene};
+use super::{Op, Scene};
 use crate::geometry::{Affine, BBox, Mask, span};
-use crate::kernel::{self, Fusion};
-use crate::sample::Item;
+use crate::kernel::{self, Fusion, Texture};
+use crate::sample::bank::{DrawnItem, ItemSource};
+use crate::sample::item::{Item, Part, ShowThrough};
 use crate::{Error, Result};
+
+/// What an [`Op::Project`] paints: the pixels of a donor that were cut out, or an item of a library.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ItemOutline {
+    /// The operation's index in the plan.
+    pub op: usize,
+    item: ItemSource,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    bag: Option<BagWeights>,
+}
+
+/// How the bag shows through the item, where the scanner does not simply multiply.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct BagWeights {
+    weights: ShowThrough,
+    /// The value of air, in the image's own scale.
+    air: f32,
+}
+
+/// Where an item goes: it is posed about the origin, and then moved.
+#[derive(Clone, Copy)]
+pub(super) struct Placement {
+    pose: Affine,
+    to_center: Affine,
+}
+
+impl Placement {
+    pub fn map(self) -> Affine {
+        self.pose.then(self.to_center)
+    }
+}
+
+impl Projection<'_> {
+    /// `bounds` gives the item's tight box under a map.
+    pub(super) fn placement(self, bounds: impl FnOnce(Affine) -> BBox) -> Placement {
+        let pose = pose(self.flip, self.angle, self.scale);
+        let [x, y, width, height] = bounds(pose).xywh().map(f64::from);
+        let [center_x, center_y] = self.center.map(f64::from);
+        let to_center = Affine::translate(center_x - x - width / 2.0, center_y - y - height / 2.0);
+        Placement { pose, to_center }
+    }
+}
 
 /// Flips, then turns and scales about the origin.
 pub(crate) fn pose(flip: bool, angle: f32, scale: f32) -> Affine {
@@ -31,13 +78,19 @@ pub fn luminance_loss(item: f64, bag: f64, fused: f64, [w1, w2]: [f64; 2]) -> f6
 }
 
 impl Scene<'_> {
-    /// Paints an [`Op::Project`] of an item that is cut already, and records the item's outline.
-    pub(crate) fn paint_item(&mut self, op: Op, item: Arc<Item>) -> Result<()> {
+    /// Paints an [`Op::Project`] of a drawn item, and records which pixels that is. `air` is the
+    /// value of air in this image.
+    pub(crate) fn paint_item(&mut self, op: Op, drawn: DrawnItem, air: f32) -> Result<()> {
+        let weights = drawn
+            .show_through
+            .filter(|_| self.in_colour && air.is_finite());
+        let bag = weights.map(|weights| BagWeights { weights, air });
         let outline = ItemOutline {
             op: self.plan.ops.len(),
-            cutout: Arc::clone(&item.cutout),
+            item: drawn.source,
+            bag,
         };
-        self.drawn_item = Some(item);
+        self.drawn_item = Some((drawn.item, bag));
         let outcome = self.paint(op);
         self.drawn_item = None;
         outcome?;
@@ -45,70 +98,66 @@ impl Scene<'_> {
         Ok(())
     }
 
-    /// The item that was just drawn, or else the one that the replayed plan outlines.
-    fn item(&mut self, key: &str, object: usize) -> Result<Arc<Item>> {
-        if let Some(item) = self.drawn_item.take() {
-            return Ok(item);
+    /// The item that was just drawn, or else the one that the replayed plan outlines, if it does.
+    fn item(
+        &mut self,
+        key: &str,
+        object: usize,
+    ) -> Result<Option<(Arc<Item>, Option<BagWeights>)>> {
+        if let Some(drawn) = self.drawn_item.take() {
+            return Ok(Some(drawn));
         }
-        let donor = self.bank()?.donor(key)?;
         let op = self.plan.ops.len();
         let outlines = self.replayed.map_or(&[][..], |plan| &plan.outlines);
-        let target = donor.donated(key, object)?;
-        let item = match outlines.iter().find(|outline| outline.op == op) {
-            Some(outline) => {
-                Item::outlined(&donor, target, Arc::clone(&outline.cutout), self.format())
-            }
-            None => Item::version_1(&donor, target, self.format()),
+        let Some(outline) = outlines.iter().find(|outline| outline.op == op) else {
+            return Ok(None);
         };
-        item.map(Arc::new).ok_or_else(|| {
-            Error::invalid(
-                "bank",
-                format!("image {key:?} has no object {object} that can be cut out"),
-            )
-        })
+        let item = self
+            .bank()?
+            .item(key, object, &outline.item, self.format())?;
+        Ok(Some((item, outline.bag)))
     }
 
     pub(super) fn project(&mut self, projection: Projection<'_>) -> Result<()> {
-        let Projection {
-            key,
-            object,
-            flip,
-            angle,
-            scale,
-            center,
-            power,
-        } = projection;
-        let item = self.item(key, object)?;
-        let size = self.size();
-        let pose = pose(flip, angle, scale);
-        let posed = item.bounds(pose);
-        let [x, y, width, height] = posed.xywh().map(f64::from);
-        let to_center = Affine::translate(
-            f64::from(center[0]) - x - width / 2.0,
-            f64::from(center[1]) - y - height / 2.0,
-        );
-        let map = pose.then(to_center);
-
-        let white = self.white();
-        let fusion = power.map_or(Fusion::Multiply, |power| {
-            Fusion::power(power.item_weights, power.air * white)
-        });
-        let region = span::fill_mapped(&item.reach, map, size);
-        for (band, pixels) in item.bands.iter().enumerate() {
-            kernel::project(
-                self.canvas(),
-                band,
-                &region,
-                pixels,
-                item.size,
-                map.inverse(),
-                &fusion,
-            );
+        let Some((item, bag)) = self.item(projection.key, projection.object)? else {
+            return self.project_version_1(projection);
+        };
+        if item.bands.len() != self.format().bands() {
+            return Err(Error::invalid(
+                "projected item",
+                "it has other channels than the image",
+            ));
         }
+        let fusion = match (projection.power, bag) {
+            (Some(power), _) => Fusion::Power {
+                item_weights: power.item_weights,
+                air: power.air * self.white(),
+            },
+            (None, Some(BagWeights { weights, air })) => Fusion::Weighted {
+                bag_weights: weights.0,
+                air,
+            },
+            (None, None) => Fusion::Multiply,
+        };
+        let placement = projection.placement(|pose| item.bounds(pose));
+        let region = span::fill_mapped(&item.reach, placement.map(), self.size());
+        for (band, texels) in item.bands.iter().enumerate() {
+            let texture = Texture {
+                texels,
+                size: item.size,
+                from_canvas: placement.map().inverse(),
+            };
+            kernel::project(self.canvas(), band, &region, texture, fusion);
+        }
+        self.label_parts(&item.parts, placement)
+    }
 
-        for part in &item.parts {
-            let tight = BBox::around(part.outline.iter().map(|&corner| pose.point(corner)));
-            let Some(bbox) = tight.and_then(|tight| to_center.bbox(tight).clipped(size)) else {
+    /// Adds a tight label for each object in a painted item.
+    pub(super) fn label_parts(&mut self, parts: &[Part], placement: Placement) -> Result<()> {
+        let size = self.size();
+        for part in parts {
+            let posed = placement.pose.around(&part.hull);
+            let Some(bbox) = placement.to_center.bbox(posed).clipped(size) else {
                 continue;
             };
             let Some(mut object) = part.label.clone() else {
@@ -116,11 +165,11 @@ impl Scene<'_> {
                 continue;
             };
             // An object without a mask keeps its shape too, so that later cuts are measured on that.
-            let shape = match object.mask {
-                Some(_) => Mask::from_spans(span::fill_mapped(&part.outline, map, size)),
-                None => Mask::from_polygons(vec![part.outline.clone()])?.mapped(map, size),
-            };
-            object.reshape(bbox, Some(shape));
+            object.reshape(
+                bbox,
+                Some(Mask::from_outline(&part.outline, placement.map())),
+            );
+            object.class = self.bank()?.class_of_item(object.class)?;
             self.labels.objects.push(object);
         }
         Ok(())

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use super::composite::PasteRun;
 use super::labels::Labels;
 use super::lower::Step;
+use super::project::BagWeights;
 use super::{Dropped, LazyScan, Needs, Op, Plan};
 use crate::geometry::{BBox, Size};
 use crate::pixels::white::{self, Contradiction};
 use crate::pixels::{AsCanvas, Canvas, PixelFormat, View};
-use crate::sample::{Bank, Item, Object, Origin, Sample, refuse_normalised};
+use crate::sample::item::Item;
+use crate::sample::{Bag, Bank, Object, Origin, Sample, refuse_normalised};
 use crate::{Error, Result};
 
 /// One image while transforms work on it.
@@ -27,8 +29,12 @@ pub struct Scene<'a> {
     white_checked: bool,
     /// Drawing and painting both need a donor, so the last one is kept, with its key.
     pub(super) last_donor: Option<(String, Sample)>,
+    /// How much the scan has been magnified, in this call and earlier ones.
+    pub(crate) zoom: f32,
+    /// Whether the scan was in colour before anything was painted. Known only where a bank is used.
+    pub(crate) in_colour: bool,
     /// The item of the projection that is being painted.
-    pub(super) drawn_item: Option<Arc<Item>>,
+    pub(super) drawn_item: Option<(Arc<Item>, Option<BagWeights>)>,
     pub(super) paste_run: Option<PasteRun>,
 }
 
@@ -62,12 +68,12 @@ impl<'a> Scene<'a> {
         }
         let white_level = image.white_level();
         let labels = Labels::new(objects, std::mem::take(&mut image.remains));
-        Self::new(
-            Pixels::Owned(LazyScan::new(image)),
-            labels,
-            white_level,
-            bank,
-        )
+        let zoom = image.zoom;
+        let pixels = Pixels::Owned(LazyScan::new(image));
+        Self {
+            zoom,
+            ..Self::new(pixels, labels, white_level, bank)
+        }
     }
 
     #[inline]
@@ -87,6 +93,8 @@ impl<'a> Scene<'a> {
             bank,
             white_checked: false,
             last_donor: None,
+            zoom: 1.0,
+            in_colour: false,
             drawn_item: None,
             paste_run: None,
         }
@@ -106,10 +114,12 @@ impl<'a> Scene<'a> {
 
     pub(crate) fn finish_into(mut self, sample: &mut Sample) -> Result<Plan> {
         let remains = std::mem::take(&mut self.labels.remains);
+        let zoom = self.zoom;
         let (scan, objects, plan) = self.into_parts()?;
         let mut image = scan.into_scan();
         image.set_white_level(plan.white_level);
         image.remains = remains;
+        image.zoom = zoom;
         *sample = Sample { image, objects };
         Ok(plan)
     }
@@ -140,6 +150,17 @@ impl<'a> Scene<'a> {
             Pixels::Borrowed(canvas, _) => canvas.view(),
             Pixels::Owned(scan) => scan.painted().view(),
         }
+    }
+
+    /// Where the bag lies now.
+    pub(crate) fn bag(&mut self) -> Bag {
+        let boxes = Vec::from_iter(self.boxes());
+        Bag::find(self.view(), &boxes)
+    }
+
+    /// Looks at the scan before a colour patch can make a grey one seem coloured.
+    pub(crate) fn note_colour(&mut self) {
+        self.in_colour = crate::sample::bag::is_in_colour(self.view());
     }
 
     /// The ground-truth boxes now.
@@ -277,6 +298,7 @@ impl<'a> Scene<'a> {
                 };
                 warp.move_pixels(scan, white);
                 warp.move_labels(&mut self.labels);
+                self.zoom *= warp.map.zoom();
             }
             Step::Tone(tone) => tone.apply(self.canvas(), white)?,
             Step::Composite(composite) => {

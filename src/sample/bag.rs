@@ -1,6 +1,6 @@
 //! Telling the bag from the empty belt.
 
-use crate::geometry::{Rect, span};
+use crate::geometry::{BBox, Rect, span};
 use crate::pixels::View;
 
 /// Cells along each side of the grid on which the image is probed.
@@ -12,6 +12,19 @@ const DENSE: f32 = 0.93;
 /// The rank of air among the probes: bright, yet below any glare or white lettering.
 const AIR_RANK: usize = GRID * GRID * 9 / 10;
 
+/// Probes within this fraction of each other show the same surface, noise aside.
+const ALIKE: f32 = 0.04;
+
+/// A belt inside padding makes up at least this fraction of the unpadded part's rim.
+const BELT_RIM: f32 = 0.6;
+
+/// At least this fraction of that part must be something unlabelled that lies on the belt. Otherwise
+/// it is a plain bag, and the padding is the belt.
+const LEAST_LOAD: f32 = 0.08;
+
+/// Channels that differ by more than this fraction of white make a colour.
+const TINT: f32 = 0.08;
+
 /// A coarse outline of what lies on the belt.
 pub(crate) struct Bag {
     /// The value of air, which is grey on some scanners.
@@ -20,30 +33,166 @@ pub(crate) struct Bag {
     pub belt: Vec<Rect>,
 }
 
-impl Bag {
-    pub fn find(image: View<'_>) -> Self {
-        let [width, height] = image.size();
-        let edge = |cell: u32, side: u32| (u64::from(cell) * u64::from(side) / GRID as u64) as u32;
-        let centre = |cell: usize, side: u32| edge(2 * cell as u32 + 1, side) / 2;
-        // The darkest channel shows pale orange fabric that brightness would miss.
-        let probe = |x, y| {
-            image
-                .rgb(centre(x, width), centre(y, height))
-                .map_or(0.0, |[r, g, b]| r.min(g).min(b))
-        };
-        let probes: [[f32; GRID]; GRID] =
-            std::array::from_fn(|y| std::array::from_fn(|x| probe(x, y)));
+/// The darkest channel in the middle of each cell. It shows pale fabric that brightness would miss.
+struct Probes<'a> {
+    image: View<'a>,
+    values: [[f32; GRID]; GRID],
+}
 
-        let mut sorted = probes;
-        let air = *sorted
-            .as_flattened_mut()
-            .select_nth_unstable_by(AIR_RANK, f32::total_cmp)
-            .1;
-        let dense = probes.map(|row| {
-            row.iter().rev().fold(0u32, |bits, &value| {
-                bits << 1 | u32::from(value < DENSE * air)
+impl<'a> Probes<'a> {
+    fn of(image: View<'a>) -> Self {
+        let [xs, ys] = image
+            .size()
+            .map(|side| std::array::from_fn::<_, GRID, _>(|cell| centre(cell, side)));
+        let darkest = |x, y| {
+            image
+                .rgb(x, y)
+                .map_or(0.0, |[red, green, blue]| red.min(green).min(blue))
+        };
+        Self {
+            image,
+            values: ys.map(|y| xs.map(|x| darkest(x, y))),
+        }
+    }
+
+    /// The value of air, and the cells that are not padding.
+    fn air(&self, labelled: &[BBox]) -> (f32, Rect) {
+        let corners = [self.values[GRID - 1][GRID - 1], self.values[0][0]];
+        let paddings = corners.chunk_by(f32::eq).map(|same| same[0]);
+        paddings
+            .filter_map(|padding| self.belt_within(padding, labelled))
+            .next()
+            .unwrap_or_else(|| {
+                let mut sorted = self.values;
+                let air = *sorted
+                    .as_flattened_mut()
+                    .select_nth_unstable_by(AIR_RANK, f32::total_cmp)
+                    .1;
+                (air, Rect::whole([GRID as u32; 2]))
             })
-        });
+    }
+
+    /// If a loaded grey belt lies inside padding of this value: its value, and its cells.
+    fn belt_within(&self, padding: f32, labelled: &[BBox]) -> Option<(f32, Rect)> {
+        let differing = self.rows(|value| !alike(value, padding));
+        let columns = differing.iter().fold(0, |all, row| all | row);
+        let top = differing.iter().position(|&row| row != 0)? as u32;
+        let bottom = differing.iter().rposition(|&row| row != 0)? as u32 + 1;
+        let inner = Rect::between(
+            columns.trailing_zeros(),
+            top,
+            u32::BITS - columns.leading_zeros(),
+            bottom,
+        )?;
+        // A bag does not fill its bounds, whereas an image fills the room inside its padding.
+        let filled: u32 = differing.iter().map(|row| row.count_ones()).sum();
+        if inner.size() == [GRID as u32; 2]
+            || (filled as f32) < (1.0 - LEAST_LOAD) * inner.area() as f32
+        {
+            return None;
+        }
+
+        let rows = Vec::from_iter(span::of_rect(inner));
+        let value = |[x, y]: [u32; 2]| self.values[y as usize][x as usize];
+        let is_rim = |&[x, y]: &[u32; 2]| {
+            x == inner.x || y == inner.y || x + 1 == inner.right() || y + 1 == inner.bottom()
+        };
+        let mut rim = Vec::from_iter(span::pixels(&rows).filter(is_rim));
+        let middle = rim.len() / 2;
+        let typical = *rim
+            .select_nth_unstable_by(middle, |&a, &b| value(a).total_cmp(&value(b)))
+            .1;
+        let belt = value(typical);
+        let on_belt = rim.iter().filter(|&&cell| alike(value(cell), belt)).count();
+        let is_grey = self.pixel(typical).is_some_and(|rgb| !is_tinted(rgb, belt));
+
+        let is_load = |&cell: &[u32; 2]| {
+            let [x, y] = self.place(cell);
+            let place = Rect::new(x, y, 1, 1);
+            value(cell) < DENSE * belt
+                && !labelled
+                    .iter()
+                    .any(|bbox| bbox.touches(place, self.image.size()))
+        };
+        let is_loaded = || {
+            span::pixels(&rows).filter(is_load).count() as f32 >= LEAST_LOAD * inner.area() as f32
+        };
+        let is_belt = is_grey && on_belt as f32 >= BELT_RIM * rim.len() as f32 && is_loaded();
+        is_belt.then_some((belt, inner))
+    }
+
+    /// For each row, a bit for each cell whose value passes the test.
+    fn rows(&self, test: impl Fn(f32) -> bool) -> [u32; GRID] {
+        self.values.map(|row| {
+            (0..)
+                .zip(row)
+                .fold(0, |bits, (x, value)| bits | u32::from(test(value)) << x)
+        })
+    }
+
+    fn place(&self, cell: [u32; 2]) -> [u32; 2] {
+        [0, 1].map(|axis| centre(cell[axis] as usize, self.image.size()[axis]))
+    }
+
+    fn pixel(&self, cell: [u32; 2]) -> Option<[f32; 3]> {
+        let [x, y] = self.place(cell);
+        self.image.rgb(x, y)
+    }
+}
+
+/// Where a cell starts, along a side of this length.
+fn edge(cell: u32, side: u32) -> u32 {
+    (u64::from(cell) * u64::from(side) / GRID as u64) as u32
+}
+
+fn centre(cell: usize, side: u32) -> u32 {
+    edge(2 * cell as u32 + 1, side) / 2
+}
+
+fn alike(a: f32, b: f32) -> bool {
+    (a - b).abs() <= ALIKE * b
+}
+
+/// Whether a pixel has a colour, where `white` is the brightest that it could be.
+pub(crate) fn is_tinted([red, green, blue]: [f32; 3], white: f32) -> bool {
+    red.max(green).max(blue) - red.min(green).min(blue) > TINT * white
+}
+
+/// Whether the scan shows materials as colours. Grey scans are often stored as RGB.
+pub(crate) fn is_in_colour(image: View<'_>) -> bool {
+    /// Every other cell will do. They are taken from the middle on, where the bag is.
+    const CELLS: [usize; 12] = [11, 13, 9, 15, 7, 17, 5, 19, 3, 21, 1, 23];
+    /// One or two could be a logo, or a box that someone has drawn.
+    const TINTED_PROBES: usize = 3;
+    let [width, height] = image.size();
+    let probes = CELLS.iter().flat_map(|&y| CELLS.map(|x| [x, y]));
+    let probes = probes.filter_map(|[x, y]| image.rgb(centre(x, width), centre(y, height)));
+    // In the darkest pixels, noise alone makes the channels differ.
+    let white = |[red, green, blue]: [f32; 3]| 2.0 * red.max(green).max(blue);
+    let mut tinted = probes.filter(|&rgb| is_tinted(rgb, white(rgb)));
+    image.format().colors() == 3 && tinted.nth(TINTED_PROBES - 1).is_some()
+}
+
+impl Bag {
+    /// The value of air alone.
+    pub fn air_of(image: View<'_>) -> f32 {
+        Probes::of(image).air(&[]).0
+    }
+
+    /// `labelled` are the boxes of the image's objects.
+    pub fn find(image: View<'_>, labelled: &[BBox]) -> Self {
+        let [width, height] = image.size();
+        let probes = Probes::of(image);
+        let (air, unpadded) = probes.air(labelled);
+        let mut dense = probes.rows(|value| value < DENSE * air);
+        let columns = (1 << unpadded.right()) - (1 << unpadded.x);
+        for (y, row) in (0..).zip(&mut dense) {
+            *row &= if (unpadded.y..unpadded.bottom()).contains(&y) {
+                columns
+            } else {
+                0
+            };
+        }
         let inside = enclosed(dense);
 
         // Equal rows share their rectangles, since each one slows the search for free space.

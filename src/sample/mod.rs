@@ -1,16 +1,16 @@
 //! An image with its objects, and where donor images come from.
 
-mod bag;
-mod bank;
-mod item;
+pub(crate) mod bag;
+pub(crate) mod bank;
+pub(crate) mod item;
 mod object;
 mod source;
 mod stated;
 
 pub(crate) use bag::Bag;
 pub use bank::Bank;
-pub(crate) use bank::{DrawnItem, MAX_DRAWS};
-pub(crate) use item::{Cutout, Item};
+pub(crate) use bank::MAX_DRAWS;
+
 pub use object::{Attributes, Object, Origin, Visible};
 pub use source::Source;
 pub use stated::Stated;
@@ -57,16 +57,18 @@ impl Sample {
         self.objects.iter().map(|object| object.bbox).collect()
     }
 
-    /// The object that had this index in the donor image `key`, which this sample is.
-    pub(crate) fn donated(&self, key: &str, index: usize) -> Result<&Object> {
+    /// The object that had this index in the donor image that this sample is.
+    pub(crate) fn find_donated(&self, index: usize) -> Option<&Object> {
         let mut objects = self.objects.iter();
-        objects
-            .find(|object| object.origin.in_donor() == Some(index))
-            .ok_or_else(|| {
-                let cause =
-                    format!("image {key:?} has no object {index}, or its class is excluded");
-                Error::invalid("bank", cause)
-            })
+        objects.find(|object| object.origin.in_donor() == Some(index))
+    }
+
+    /// The same, with an error that names the donor `key`.
+    pub(crate) fn donated(&self, key: &str, index: usize) -> Result<&Object> {
+        self.find_donated(index).ok_or_else(|| {
+            let cause = format!("image {key:?} has no object {index}, or its class is excluded");
+            Error::invalid("bank", cause)
+        })
     }
 }
 

@@ -42,7 +42,8 @@ pub trait Source: Send + Sync {
         index.to_string()
     }
 
-    /// A sample's labels. Override this if they can be had without decoding the image.
+    /// A sample's labels. Override this to lend them, if you hold them in memory: a bank then draws
+    /// evenly from all objects, rather than from images first.
     ///
     /// # Errors
     ///
@@ -102,6 +103,13 @@ impl Source for Vec<Sample> {
                 format_args!("there are only {}", self.len()),
             )
         })
+    }
+
+    fn objects(&self, index: usize) -> Result<Cow<'_, [Object]>> {
+        match self.get(index) {
+            Some(sample) => Ok(Cow::Borrowed(&sample.objects)),
+            None => Ok(self.load(index)?.objects.into()),
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod mixup;
 mod pad;
 pub(crate) mod param;
 mod patch_size;
+mod placement;
 mod resize;
 mod self_patch;
 mod threat_projection;
@@ -229,6 +230,9 @@ pub(crate) fn prepare(transform: &dyn Transform, scene: &mut Scene<'_>) -> Resul
         .require(transform.needs())
         .map_err(|cause| Error::invalid("transform", cause))?;
     scene.check_boxes()?;
+    if transform.needs() == Needs::Bank {
+        scene.note_colour();
+    }
     match transform.white_use() {
         WhiteUse::Unused => Ok(()),
         WhiteUse::Needed => scene.check_white(),

@@ -186,7 +186,7 @@ impl SelfPatchMixup {
                 let mut avoided = self.protected(&donor.objects, size);
                 avoided.extend(pixels_of(donor.image.remains.iter().copied(), size));
                 if self.content_aware {
-                    avoided.extend(Bag::find(donor.image.view()).belt);
+                    avoided.extend(Bag::find(donor.image.view(), &donor.boxes()).belt);
                 }
                 (Sources::Free(FreeSpace::new(size, avoided)), Some(key))
             }
@@ -226,7 +226,7 @@ impl Transform for SelfPatchMixup {
             return Ok(());
         }
         let size = scene.size();
-        let belt = self.content_aware.then(|| Bag::find(scene.view()).belt);
+        let belt = self.content_aware.then(|| scene.bag().belt);
         let (sources, image) = self.sources(scene, belt.as_deref().unwrap_or_default(), draws)?;
         let bag = belt.map(|belt| FreeSpace::new(size, belt));
         for _ in 0..self.patches.draw(draws) {

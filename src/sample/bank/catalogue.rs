@@ -1,188 +1,236 @@
-//! A bank's objects by class, and the items that have been cut from them.
+//! What a bank has found out about its images so far. All of it follows from the source alone, so
+//! the order in which it is found changes nothing.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arc_swap::ArcSwapOption;
 
-use super::{Bank, MAX_DRAWS};
+use super::Bank;
 use crate::pixels::PixelFormat;
-use crate::random::Draws;
-use crate::sample::item::{Company, Item};
+use crate::sample::Object;
+use crate::sample::item::{CutItem, Donor, Rejection, ShowThrough};
 use crate::{Error, Result};
 
-/// Memory for items that are kept once cut. Others are cut again at each use.
-const ITEM_BYTES: usize = 256 << 20;
+/// Memory for items that are kept once cut: some 20,000 of the usual size. Others are cut again at
+/// each use.
+const ITEM_BYTES: usize = 1 << 30;
+
+/// A source of up to this many images is indexed even if that means loading them all.
+const SMALL_SOURCE: usize = 64;
+
+/// A value that any thread may work out, with no lock for a fork to leave held.
+type Memo<T> = ArcSwapOption<T>;
+
+fn memoised<T>(memo: &Memo<T>, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+    if let Some(known) = memo.load_full() {
+        return Ok(known);
+    }
+    let made = Arc::new(make()?);
+    memo.store(Some(Arc::clone(&made)));
+    Ok(made)
+}
 
 pub(super) struct Catalogue {
-    /// Sorted by class.
-    entries: Vec<Entry>,
-    /// Where each class that has entries ends.
-    class_ends: Vec<usize>,
-    /// Images whose labels could not be read.
-    unread: Vec<usize>,
-    uses: AtomicUsize,
+    images: Vec<Image>,
+    /// Whether listing every label would mean loading every image.
+    pub is_slow_to_index: bool,
+    index: Memo<Index>,
+    show_through: Memo<Option<ShowThrough>>,
     item_bytes: AtomicUsize,
 }
 
+#[derive(Default)]
+struct Image {
+    candidates: Memo<Vec<Candidate>>,
+    /// Its objects as cut for pictures, for two energies and for four.
+    verdicts: [Memo<Vec<Verdict>>; 3],
+}
+
 /// An object that may make an item.
-struct Entry {
-    class: u32,
-    image: usize,
-    object: usize,
-    /// The outcome of cutting it for pictures, for two energies and for four.
-    items: [ArcSwapOption<Option<Arc<Item>>>; 3],
-}
-
-/// An item, and where it is from.
-pub(crate) struct DrawnItem {
-    pub key: String,
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub class: u32,
+    pub image: usize,
     pub object: usize,
-    pub item: Arc<Item>,
 }
 
-impl Catalogue {
-    fn of(bank: &Bank) -> Result<Self> {
-        let mut entries = Vec::new();
-        let mut unread = Vec::new();
-        let mut first_error = None;
-        for image in 0..bank.source.len() {
-            let objects = match bank.source.objects(image) {
-                Ok(objects) => objects,
-                Err(error) => {
-                    unread.push(image);
-                    first_error.get_or_insert(error);
-                    continue;
-                }
-            };
-            for (index, object) in objects.iter().enumerate() {
-                let usable = !object.crowd && object.bbox.area() > 0.0;
-                if let Some(class) = bank.classes.map(object.class)?.filter(|_| usable) {
-                    entries.push(Entry {
-                        class,
-                        image,
-                        object: index,
-                        items: Default::default(),
-                    });
-                }
-            }
-        }
-        if entries.is_empty() {
-            let none = || Error::invalid("bank", "none of its images has an object to cut out");
-            return Err(first_error.unwrap_or_else(none));
-        }
-        entries.sort_by_key(|entry| entry.class);
-        let is_end = |&end: &usize| {
-            entries
-                .get(end)
-                .is_none_or(|next| next.class != entries[end - 1].class)
-        };
-        let class_ends = (1..=entries.len()).filter(is_end).collect();
-        Ok(Self {
-            entries,
-            class_ends,
-            unread,
-            uses: AtomicUsize::new(0),
-            item_bytes: AtomicUsize::new(0),
-        })
-    }
+/// An object's index in its image, and its item.
+pub(crate) type Verdict = (usize, Result<CutItem, Rejection>);
 
-    /// Whether an image that could not be read now can. They are tried ever more rarely, since most
-    /// are damaged for good.
-    fn is_outdated(&self, bank: &Bank) -> bool {
-        !self.unread.is_empty()
-            && (self.uses.fetch_add(1, Relaxed) + 1).is_power_of_two()
-            && self
-                .unread
-                .iter()
-                .any(|&image| bank.source.objects(image).is_ok())
-    }
+/// Every candidate, by class.
+pub(super) struct Index {
+    candidates: Vec<Candidate>,
+    classes: Vec<(u32, Range<usize>)>,
+    /// Images whose labels could not be read.
+    unread: Vec<usize>,
+    uses: AtomicUsize,
+}
 
-    /// All entries, or those of one class, each as likely as the others.
-    fn draw_entries(&self, balanced: bool, draws: &mut Draws<'_>) -> &[Entry] {
-        if !balanced {
-            return &self.entries;
-        }
-        let class = draws.below(self.class_ends.len() as u64) as usize;
-        let start = class
-            .checked_sub(1)
-            .map_or(0, |before| self.class_ends[before]);
-        &self.entries[start..self.class_ends[class]]
+/// Why an image gave no items.
+pub(super) enum Failure {
+    /// It cannot be read, at least for now.
+    Unread(Error),
+    /// The bank is set up wrongly.
+    Fatal(Error),
+}
+
+impl Index {
+    pub fn classes(&self) -> impl Iterator<Item = (u32, &[Candidate])> {
+        self.classes
+            .iter()
+            .map(|(class, range)| (*class, &self.candidates[range.clone()]))
     }
 }
 
 impl Bank {
-    /// An item for an image of this format: uniform over the objects that can be cut out, or over
-    /// classes first. One that touches no other object is preferred, and one that would bring a
-    /// fragment of another is never used. `None` if none is found.
-    ///
-    /// `pass_over` is told of each image that cannot be read.
-    pub(crate) fn draw_item(
-        &self,
-        balanced: bool,
-        format: PixelFormat,
-        draws: &mut Draws<'_>,
-        mut pass_over: impl FnMut(String),
-    ) -> Result<Option<DrawnItem>> {
-        let catalogue = self.catalogue()?;
-        let entries = catalogue.draw_entries(balanced, draws);
-        let mut second_best = None;
-        let mut unread = 0;
-        for _ in 0..MAX_DRAWS {
-            let entry = &entries[draws.below(entries.len() as u64) as usize];
-            let key = self.source.key(entry.image);
-            let slot = &entry.items[format.energies().unwrap_or(0) / 2];
-            let known = slot.load().as_deref().cloned();
-            let item = match known {
-                Some(item) => item,
-                None => match self.source.load(self.index(&key)?) {
-                    Ok(sample) => {
-                        let donor = self.to_donor(&key, sample)?;
-                        let object = donor.donated(&key, entry.object)?;
-                        let item = Item::cut(&donor, object, format).map(Arc::new);
-                        catalogue.keep(slot, &item);
-                        item
-                    }
-                    Err(error) if unread + 1 == MAX_DRAWS => return Err(error),
-                    Err(error) => {
-                        unread += 1;
-                        pass_over(format!("donor image {key} is passed over: {error}"));
-                        continue;
-                    }
-                },
+    pub(super) fn catalogue(&self) -> Result<Arc<Catalogue>> {
+        memoised(&self.catalogue, || {
+            let len = self.source.len();
+            let holds_labels = || {
+                let mut readable =
+                    (0..len.min(SMALL_SOURCE)).filter_map(|image| self.source.objects(image).ok());
+                matches!(readable.next(), Some(Cow::Borrowed(_)))
             };
-            let Some(item) = item else { continue };
-            let drawn = DrawnItem {
-                key,
-                object: entry.object,
-                item,
-            };
-            match drawn.item.company {
-                Company::Alone => return Ok(Some(drawn)),
-                Company::Whole => second_best = second_best.or(Some(drawn)),
-                Company::Fragments => {}
-            }
-        }
-        Ok(second_best)
+            Ok(Catalogue {
+                images: std::iter::repeat_with(Image::default).take(len).collect(),
+                is_slow_to_index: len > SMALL_SOURCE && !holds_labels(),
+                index: Memo::default(),
+                show_through: Memo::default(),
+                item_bytes: AtomicUsize::new(0),
+            })
+        })
     }
 
-    fn catalogue(&self) -> Result<Arc<Catalogue>> {
-        let known = self.catalogue.load_full();
-        if let Some(catalogue) = known.filter(|catalogue| !catalogue.is_outdated(self)) {
-            return Ok(catalogue);
+    /// How this bank's scanner shows a bag through metal, measured on scans from all over the source.
+    pub(crate) fn show_through(&self) -> Result<Option<ShowThrough>> {
+        if let Some(shelf) = &self.shelf {
+            return Ok(shelf.show_through);
         }
-        let catalogue = Arc::new(Catalogue::of(self)?);
-        self.catalogue.store(Some(Arc::clone(&catalogue)));
-        Ok(catalogue)
+        let fit = || {
+            let len = self.source.len();
+            let images = (0..len).step_by(len.div_ceil(ShowThrough::SCANS).max(1));
+            let scans = images.filter_map(|image| self.source.load(image).ok());
+            let edges = Vec::from_iter(scans.map(|scan| ShowThrough::edges(scan.image.view())));
+            Ok(ShowThrough::fit(&edges))
+        };
+        Ok(*memoised(&self.catalogue()?.show_through, fit)?)
+    }
+
+    /// Cuts and judges each object of an image that the source has loaded.
+    pub(crate) fn judge(&self, donor: &Donor) -> Result<Vec<Verdict>> {
+        let is_picture = donor.sample().image.format().colors() == 3;
+        let show_through = if is_picture {
+            self.show_through()?
+        } else {
+            None
+        };
+        let verdict =
+            |object: &Object| Some((object.origin.in_donor()?, donor.cut(object, show_through)));
+        Ok(donor.sample().objects.iter().filter_map(verdict).collect())
     }
 }
 
 impl Catalogue {
-    fn keep(&self, slot: &ArcSwapOption<Option<Arc<Item>>>, item: &Option<Arc<Item>>) {
-        let bytes = item.as_ref().map_or(0, |item| item.bytes());
+    pub fn index(&self, bank: &Bank) -> Result<Arc<Index>> {
+        // Images that could not be read are tried ever more rarely, since most are damaged for good.
+        let is_outdated = |index: &Arc<Index>| {
+            !index.unread.is_empty()
+                && (index.uses.fetch_add(1, Relaxed) + 1).is_power_of_two()
+                && index
+                    .unread
+                    .iter()
+                    .any(|&image| self.candidates(bank, image).is_ok())
+        };
+        if self.index.load().as_ref().is_some_and(is_outdated) {
+            self.index.store(None);
+        }
+        memoised(&self.index, || self.make_index(bank))
+    }
+
+    fn make_index(&self, bank: &Bank) -> Result<Index> {
+        let mut candidates: Vec<Candidate> = Vec::new();
+        let mut unread = Vec::new();
+        let mut first_error = None;
+        for image in 0..self.images.len() {
+            match self.candidates(bank, image) {
+                Ok(found) => candidates.extend(found.iter()),
+                Err(Failure::Fatal(error)) => return Err(error),
+                Err(Failure::Unread(error)) => {
+                    unread.push(image);
+                    first_error.get_or_insert(error);
+                }
+            }
+        }
+        if candidates.is_empty() {
+            let none = || Error::invalid("bank", "none of its images has an object to cut out");
+            return Err(first_error.unwrap_or_else(none));
+        }
+        candidates.sort_by_key(|candidate| candidate.class);
+        let mut classes = Vec::new();
+        let mut start = 0;
+        for same in candidates.chunk_by(|a, b| a.class == b.class) {
+            classes.push((same[0].class, start..start + same.len()));
+            start += same.len();
+        }
+        Ok(Index {
+            candidates,
+            classes,
+            unread,
+            uses: AtomicUsize::new(0),
+        })
+    }
+
+    pub fn candidates(&self, bank: &Bank, image: usize) -> Result<Arc<Vec<Candidate>>, Failure> {
+        let memo = &self.images[image].candidates;
+        if let Some(known) = memo.load_full() {
+            return Ok(known);
+        }
+        let objects = bank.source.objects(image).map_err(Failure::Unread)?;
+        let list = || {
+            let mut candidates = Vec::new();
+            for (index, object) in objects.iter().enumerate() {
+                let usable = !object.crowd && object.bbox.area() > 0.0;
+                let class = bank.classes.map(object.class)?.filter(|_| usable);
+                candidates.extend(class.map(|class| Candidate {
+                    class,
+                    image,
+                    object: index,
+                }));
+            }
+            Ok(candidates)
+        };
+        memoised(memo, list).map_err(Failure::Fatal)
+    }
+
+    /// The items of an image, for scans of this format.
+    pub fn verdicts(
+        &self,
+        bank: &Bank,
+        image: usize,
+        format: PixelFormat,
+    ) -> Result<Arc<Vec<Verdict>>, Failure> {
+        let memo = &self.images[image].verdicts[format.energies().unwrap_or(0) / 2];
+        if let Some(known) = memo.load_full() {
+            return Ok(known);
+        }
+        let key = bank.source.key(image);
+        let first_with_key = bank.index(&key).map_err(Failure::Fatal)?;
+        let sample = bank.source.load(first_with_key).map_err(Failure::Unread)?;
+        let donor = bank.to_donor(&key, sample).map_err(Failure::Fatal)?;
+        let verdicts = Arc::new(
+            bank.judge(&Donor::new(donor, format))
+                .map_err(Failure::Fatal)?,
+        );
+
+        let items = verdicts.iter().filter_map(|(_, cut)| cut.as_ref().ok());
+        let bytes: usize = items.map(|cut| cut.item.bytes()).sum();
         let fits = |used: usize| Some(used + bytes).filter(|&total| total <= ITEM_BYTES);
         if self.item_bytes.fetch_update(Relaxed, Relaxed, fits).is_ok() {
-            slot.store(Some(Arc::new(item.clone())));
+            memo.store(Some(Arc::clone(&verdicts)));
         }
+        Ok(verdicts)
     }
 }

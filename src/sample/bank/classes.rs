@@ -50,8 +50,13 @@ impl ClassMap {
         (0..count as u32).map(|class| self.map(class).unwrap_or_default())
     }
 
-    /// The number of one of the bank's own names.
+    /// The number of one of the bank's names. A bank without names calls its classes by their numbers.
     pub fn number_of(&self, name: &str) -> Result<u32> {
+        let as_number = self.names.is_empty().then(|| name.parse().ok()).flatten();
+        as_number.map_or_else(|| self.position_of(name), Ok)
+    }
+
+    fn position_of(&self, name: &str) -> Result<u32> {
         find(name, &self.names).ok_or_else(|| {
             let cause = format!("it has no class {name:?}; its classes are {:?}", self.names);
             Error::invalid("bank", cause)
@@ -64,7 +69,7 @@ impl ClassMap {
     ) -> Result<Self> {
         let mut names = self.names.to_vec();
         for (name, new_name) in pairs {
-            names[self.number_of(name.as_ref())? as usize] = new_name.into();
+            names[self.position_of(name.as_ref())? as usize] = new_name.into();
         }
         Ok(Self {
             names: names.into(),
@@ -73,7 +78,7 @@ impl ClassMap {
     }
 
     pub fn without(&self, name: &str) -> Result<Self> {
-        let excluded = self.number_of(name)?;
+        let excluded = self.position_of(name)?;
         let numbers = self
             .numbers()
             .map(|number| number.filter(|&number| number != excluded));

@@ -5,6 +5,8 @@
 
 mod catalogue;
 mod classes;
+mod items;
+pub(crate) mod shelf;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,20 +14,21 @@ use std::sync::Arc;
 use arc_swap::ArcSwapOption;
 
 use self::catalogue::Catalogue;
-pub(crate) use self::catalogue::DrawnItem;
 use self::classes::ClassMap;
+pub(crate) use self::items::{ClassChoice, DrawnItem, ItemSource, Wish};
+use self::shelf::Shelf;
 use super::{Origin, Sample, Source, refuse_normalised};
 use crate::random::Draws;
 use crate::{Error, Result};
 
-/// Donors or items that are drawn before a transform gives up on finding one that it can use.
+/// Donors that are drawn before a transform gives up on finding one that it can use.
 pub(crate) const MAX_DRAWS: usize = 16;
 
 /// The donor images of Mixup and Copy-Paste, and the items of Threat Image Projection.
 ///
-/// Make one for a run and share it between threads: it indexes the labels once, and keeps up to
-/// 256 MiB of the items that it has cut. Clones share both. Use training images only, or test items
-/// leak into training.
+/// Make one for a run and share it between threads. It cuts and judges an image's objects when it
+/// first draws that image, and keeps up to 1 GiB of the items; clones share them. Use training images
+/// only, or test items leak into training.
 ///
 /// ```
 /// use bgmix::{prelude::*, synthetic::Bags};
@@ -43,6 +46,8 @@ pub(crate) const MAX_DRAWS: usize = 16;
 #[derive(Clone)]
 pub struct Bank {
     source: Arc<dyn Source>,
+    /// The items, if the bank is a library.
+    shelf: Option<Arc<Shelf>>,
     classes: ClassMap,
     indices: Arc<ArcSwapOption<HashMap<String, usize>>>,
     catalogue: Arc<ArcSwapOption<Catalogue>>,
@@ -54,8 +59,19 @@ impl Bank {
         Self {
             classes: ClassMap::identity(source.class_names()),
             source: Arc::new(source),
+            shelf: None,
             indices: Arc::default(),
             catalogue: Arc::default(),
+        }
+    }
+
+    /// A bank of items that are cut already.
+    #[cfg(feature = "items")]
+    pub(crate) fn of_shelf(shelf: Shelf) -> Self {
+        let shelf = Arc::new(shelf);
+        Self {
+            shelf: Some(Arc::clone(&shelf)),
+            ..Self::new(shelf)
         }
     }
 

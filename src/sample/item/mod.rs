@@ -1,206 +1,148 @@
 //! An object cut out of its scan, as the fraction of radiation that it lets through.
 
-mod density;
-mod window;
+mod company;
+mod cutout;
+mod cutter;
+mod show_through;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use self::window::Window;
+pub(crate) use self::company::{Company, Neighbour, Part, neighbours, parts};
+pub(crate) use self::cutout::Cutout;
+pub use self::cutter::Rejection;
+pub(crate) use self::show_through::ShowThrough;
 use super::{Object, Sample};
-use crate::geometry::span::{self, Runs};
-use crate::geometry::{Affine, BBox, Polygon, Size, Span};
+use crate::geometry::{Affine, BBox, Polygon, Rect, Size, Span, span};
+use crate::kernel::{MAX_ITEM_SIDE, Texel};
 use crate::pixels::{PixelFormat, Scan, alpha};
 
-/// Another object that shows in an item by no more than this fraction gets no label.
-const SCRAP: f32 = 0.1;
+/// The cover of the ring of pixels around an item. It hides the cut; a wider one shows as a halo.
+const RIM_COVER: f32 = 0.5;
 
-/// One that shows by this fraction or more counts as whole.
-const WHOLE: f32 = 0.9;
+/// Around the shape lie the rim, and a blank ring for interpolation to end on.
+const MARGIN: u32 = 2;
 
-/// An item of which less than this fraction is its own is really another object.
-const OWN: f32 = 1.0 / 3.0;
+/// Points at which an item is checked for lying on something dense.
+const PROBES: usize = 24;
 
-/// An object without its surroundings.
+/// An object without its surroundings, on a grid of its own.
 #[derive(Debug)]
 pub(crate) struct Item {
     pub size: Size,
-    /// For each band and pixel: three transmissions, then how much of the pixel is the item's.
-    pub bands: Vec<Vec<[f32; 4]>>,
+    /// One for each band of the donor.
+    pub bands: Vec<Vec<Texel>>,
     /// The item's own pixels.
-    pub outline: Polygon,
-    /// A coarse outline around all that the item covers, however faintly.
+    pub shape: Vec<Span>,
+    /// The shape's convex hull.
+    hull: Polygon,
+    /// A coarse outline around all that the item changes, however faintly.
     pub reach: Polygon,
+    /// Points spread evenly over the shape.
+    pub probes: Vec<[f32; 2]>,
     /// The object itself, then any others that show in it.
     pub parts: Vec<Part>,
     pub company: Company,
+    /// Whether its scan shows no materials.
+    pub is_grey: bool,
+    /// How much its scan had been magnified.
+    pub zoom: f32,
+}
+
+/// An item with the judgements that it rests on.
+#[derive(Clone, Debug)]
+pub(crate) struct CutItem {
+    pub item: Arc<Item>,
     pub cutout: Arc<Cutout>,
 }
 
-/// One object within an item.
-#[derive(Debug)]
-pub(crate) struct Part {
-    /// `None` for a scrap that is too small to label.
-    pub label: Option<Object>,
-    pub outline: Polygon,
+/// A donor as items are cut from it: with the target's channels, and air where it is transparent.
+pub(crate) struct Donor {
+    sample: Sample,
+    is_grey: bool,
 }
 
-/// What other objects come with an item, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Company {
-    /// It touches no other label.
-    Alone,
-    /// Any that it holds, it holds whole.
-    Whole,
-    /// It holds a part of one, which no label would do justice to.
-    Fragments,
-}
+impl Donor {
+    pub fn new(mut sample: Sample, target: PixelFormat) -> Self {
+        let white = sample.image.white();
+        if !alpha::is_opaque(&sample.image) {
+            alpha::fill_transparent(sample.image.canvas(), white);
+        }
+        sample.image = with_channels_of(&sample.image, target);
+        Self {
+            is_grey: !super::bag::is_in_colour(sample.image.view()),
+            sample,
+        }
+    }
 
-/// All judgements that go into an item, in the donor's pixels.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Cutout {
-    /// The object's pixels.
-    shape: Runs,
-    /// Those, and all that is painted with them.
-    body: Runs,
-    /// The index and the pixels of each other object that is near.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    neighbours: Vec<(usize, Runs)>,
+    pub fn sample(&self) -> &Sample {
+        &self.sample
+    }
+
+    /// Cuts an object out, and judges the cut.
+    pub fn cut(
+        &self,
+        object: &Object,
+        show_through: Option<ShowThrough>,
+    ) -> Result<CutItem, Rejection> {
+        let cutout = Cutout::find(&self.sample, object, show_through)?;
+        let item = self.outlined(object, &cutout)?;
+        if item.company == Company::Fragments {
+            return Err(Rejection::Entangled);
+        }
+        Ok(CutItem {
+            item: Arc::new(item),
+            cutout: Arc::new(cutout),
+        })
+    }
+
+    /// The item that a cutout describes. Stored plans promise their pixels, so this must not change.
+    pub fn outlined(&self, object: &Object, cutout: &Cutout) -> Result<Item, Rejection> {
+        let image = self.sample.image.view();
+        let shape = span::shift(&cutout.shape.0, [0, 0], image.size());
+        let bands = cutout.bands(image).ok_or(Rejection::TooFaint)?;
+        let grid = Grid::around(&shape)?;
+        let bands = bands.map(|transmission| grid.texels(RIM_COVER, &transmission));
+        let bands: Vec<Vec<Texel>> = bands.collect();
+
+        let covered = span::grow(&shape, image.size());
+        let (mut parts, company) =
+            parts(&self.sample, object, &shape, &covered, &cutout.neighbours);
+        parts.iter_mut().for_each(|part| part.shift(grid.shift));
+        let is_grey = self.is_grey && !shows_colour(&bands[0]);
+        Ok(Item {
+            company,
+            is_grey,
+            zoom: self.sample.image.zoom,
+            ..grid.into_item(bands, parts)
+        })
+    }
 }
 
 impl Item {
-    /// Cuts an object out for scans of this format. `None` if it cannot be told from its
-    /// surroundings.
-    pub fn cut(donor: &Sample, object: &Object, format: PixelFormat) -> Option<Self> {
-        Self::cut_from(&opaque(donor, format), donor, object)
-    }
-
-    /// The item of a projection whose plan has no outline. Such plans promise their pixels, so this
-    /// must not change.
-    pub fn version_1(donor: &Sample, object: &Object, format: PixelFormat) -> Option<Self> {
-        Self::cut_from(&with_channels_of(&donor.image, format), donor, object)
-    }
-
-    /// The item that a plan outlines.
-    pub fn outlined(
-        donor: &Sample,
-        object: &Object,
-        cutout: Arc<Cutout>,
-        format: PixelFormat,
-    ) -> Option<Self> {
-        let window = Window::new(opaque(donor, format).view(), object);
-        Self::assemble(&window, donor, object, cutout)
-    }
-
-    fn cut_from(image: &Scan, donor: &Sample, object: &Object) -> Option<Self> {
-        let window = Window::new(image.view(), object);
-        let (shape, body) = window.find(object)?;
-        let covered = window.to_donor(&window.cover(&window.to_window(&body)).1);
-        let mut neighbours = Vec::new();
-        for other in donor
-            .objects
-            .iter()
-            .filter(|other| other.origin != object.origin)
-        {
-            if !other.bbox.touches(span::bounds(&covered)?, image.size()) {
-                continue;
-            }
-            let labelled = other.spans(image.size());
-            if span::intersect(&labelled, &covered).is_empty() {
-                continue;
-            }
-            let find = || Window::new(image.view(), other).find(other);
-            let found = other.mask.is_none().then(find).flatten();
-            let pixels = found.map_or_else(|| labelled.into_owned(), |(shape, _)| shape);
-            neighbours.push((other.origin.in_donor()?, Runs(pixels)));
-        }
-        let cutout = Cutout {
-            shape: Runs(shape),
-            body: Runs(body),
-            neighbours,
+    /// From a picture of the item alone on white, whose rim is faded already.
+    #[cfg(feature = "items")]
+    pub fn from_picture(picture: &Scan, shape: &[Span], label: Object) -> Result<Self, Rejection> {
+        let shape = span::shift(shape, [0, 0], picture.size());
+        let grid = Grid::around(&shape)?;
+        let transmission = |x, y| {
+            Some(
+                picture
+                    .view()
+                    .rgb(x, y)?
+                    .map(|value| (value / picture.white()).clamp(0.0, 1.0)),
+            )
         };
-        Self::assemble(&window, donor, object, Arc::new(cutout))
-    }
-
-    fn assemble(
-        window: &Window,
-        donor: &Sample,
-        object: &Object,
-        cutout: Arc<Cutout>,
-    ) -> Option<Self> {
-        let shape = window.to_window(&cutout.shape.0);
-        span::bounds(&shape)?;
-        let (cover, covered) = window.cover(&window.to_window(&cutout.body.0));
-
-        let mut company = Company::Alone;
-        let mut others = Vec::new();
-        let mut own = shape.clone();
-        let mut unshared = shape.clone();
-        for (index, Runs(pixels)) in &cutout.neighbours {
-            company = company.max(Company::Whole);
-            let shown = span::intersect(&window.to_window(pixels), &covered);
-            if shown.is_empty() {
-                continue;
-            }
-            let fraction = span::area(&shown) as f32 / span::area(pixels) as f32;
-            let neighbour = donor.donated("", *index).ok().filter(|_| fraction > SCRAP);
-            if fraction < WHOLE || neighbour.is_none() {
-                company = Company::Fragments;
-            }
-            let mut label = neighbour.cloned();
-            label
-                .iter_mut()
-                .for_each(|label| label.visible.reduce(fraction));
-            others.push(Part {
-                label,
-                outline: span::outline(&shown),
-            });
-
-            unshared = span::subtract(&unshared, &shown);
-            // A shape that was found in a box may take in another object that merely lies beside it.
-            let rest = span::subtract(&own, &shown);
-            let apart = span::intersect(&span::grow(&shown, window.size), &rest).is_empty();
-            if object.mask.is_none() && apart && !rest.is_empty() {
-                own = rest;
-            }
-        }
-        for remains in &donor.image.remains {
-            let boxed = remains.pixels(donor.image.size());
-            let boxed: Vec<Span> = boxed.into_iter().flat_map(span::of_rect).collect();
-            let shown = span::intersect(&window.to_window(&boxed), &covered);
-            if !shown.is_empty() {
-                company = Company::Fragments;
-                others.push(Part {
-                    label: None,
-                    outline: span::outline(&shown),
-                });
-            }
-        }
-        if (span::area(&unshared) as f32) < OWN * span::area(&shape) as f32 {
-            company = Company::Fragments;
-        }
-
-        let first = Part {
-            label: Some(object.clone()),
-            outline: span::outline(&own),
-        };
-        Some(Self {
-            size: window.size,
-            bands: window.bands(&cover),
-            outline: span::outline(&shape),
-            reach: coarse_outline(&span::grow(&covered, window.size)),
-            parts: [first].into_iter().chain(others).collect(),
-            company,
-            cutout,
+        let texels = grid.texels(1.0, &transmission);
+        let part = Part::new(Some(label), &grid.shape);
+        Ok(Self {
+            is_grey: !shows_colour(&texels),
+            ..grid.into_item(vec![texels], vec![part])
         })
     }
 
     /// The item's tight box under `map`.
     pub fn bounds(&self, map: Affine) -> BBox {
-        let corners = self.outline.iter().map(|&corner| map.point(corner));
-        BBox::around(corners).unwrap_or(crate::Rect::default().into())
+        map.around(&self.hull)
     }
 
     pub fn bytes(&self) -> usize {
@@ -208,33 +150,85 @@ impl Item {
     }
 }
 
+/// The pixels that hold a shape and its margin.
+struct Grid {
+    size: Size,
+    /// From the scan's pixels to the grid's.
+    shift: [i64; 2],
+    shape: Vec<Span>,
+}
+
+impl Grid {
+    fn around(shape: &[Span]) -> Result<Self, Rejection> {
+        let bounds = span::bounds(shape).ok_or(Rejection::TooSmall)?;
+        let size = bounds.size().map(|side| side + 2 * MARGIN);
+        if size.iter().any(|&side| side > MAX_ITEM_SIDE) {
+            return Err(Rejection::TooLarge);
+        }
+        let shift = [bounds.x, bounds.y].map(|start| i64::from(MARGIN) - i64::from(start));
+        Ok(Self {
+            size,
+            shift,
+            shape: span::shift(shape, shift, size),
+        })
+    }
+
+    /// `transmission` is given the scan's pixels, and its loss on the rim is scaled by `rim_weight`.
+    fn texels(
+        &self,
+        rim_weight: f32,
+        transmission: &dyn Fn(u32, u32) -> Option<[f32; 3]>,
+    ) -> Vec<Texel> {
+        let mut texels = vec![Texel::BLANK; Rect::whole(self.size).area() as usize];
+        let rim = span::subtract(&span::grow(&self.shape, self.size), &self.shape);
+        for (spans, weight, cover) in [(&self.shape, 1.0, 1.0), (&rim, rim_weight, RIM_COVER)] {
+            for [x, y] in span::pixels(spans) {
+                // A place left of or above the scan wraps around to one far outside it.
+                let [scan_x, scan_y] = [i64::from(x) - self.shift[0], i64::from(y) - self.shift[1]];
+                if let Some(passed) = transmission(scan_x as u32, scan_y as u32) {
+                    let faded = passed.map(|passed| 1.0 - weight * (1.0 - passed));
+                    texels[y as usize * self.size[0] as usize + x as usize] =
+                        Texel::new(faded, cover);
+                }
+            }
+        }
+        texels
+    }
+
+    fn into_item(self, bands: Vec<Vec<Texel>>, parts: Vec<Part>) -> Item {
+        let covered = span::grow(&self.shape, self.size);
+        let step = (span::area(&self.shape) as usize).div_ceil(PROBES);
+        let probes = span::pixels(&self.shape).skip(step / 2).step_by(step);
+        Item {
+            size: self.size,
+            bands,
+            hull: span::hull(&self.shape),
+            reach: span::coarse_outline(&span::grow(&covered, self.size)),
+            probes: probes
+                .map(|pixel| pixel.map(|at| at as f32 + 0.5))
+                .collect(),
+            shape: self.shape,
+            parts,
+            company: Company::Alone,
+            is_grey: false,
+            zoom: 1.0,
+        }
+    }
+}
+
+/// Whether a noticeable part of the item has a colour.
+fn shows_colour(texels: &[Texel]) -> bool {
+    /// One texel in this many. Compression leaves a few coloured specks in grey.
+    const NOTICEABLE: usize = 20;
+    let own = || texels.iter().filter(|&&texel| texel != Texel::BLANK);
+    let coloured = own().filter(|texel| super::bag::is_tinted(texel.transmission(), 1.0));
+    coloured.count() * NOTICEABLE > own().count()
+}
+
 /// The image as a picture, or with as many energies as `format` has.
-fn with_channels_of(image: &Scan, format: PixelFormat) -> Scan {
+pub(crate) fn with_channels_of(image: &Scan, format: PixelFormat) -> Scan {
     if image.format().energies() == format.energies() {
         return image.clone();
     }
     image.rescaled(format.with_depth(image.format().depth()), 1.0)
-}
-
-/// Like [`with_channels_of`], with transparent pixels as air.
-fn opaque(donor: &Sample, format: PixelFormat) -> Scan {
-    let mut image = donor.image.clone();
-    if !alpha::is_opaque(&image) {
-        alpha::fill_transparent(image.canvas(), donor.image.white());
-    }
-    with_channels_of(&image, format)
-}
-
-/// An outline in steps of a few pixels, which is as much quicker to fill.
-fn coarse_outline(spans: &[Span]) -> Polygon {
-    const STEP: u32 = 4;
-    let blocks = spans.iter().map(|span| Span {
-        y: span.y / STEP,
-        left: span.left / STEP,
-        right: span.right.div_ceil(STEP),
-    });
-    let corners = span::outline(&span::union(blocks.collect())).into_iter();
-    corners
-        .map(|corner| corner.map(|value| value * STEP as f32))
-        .collect()
 }

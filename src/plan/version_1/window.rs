@@ -20,7 +20,7 @@ pub(super) struct Window {
     donor_size: Size,
     margin: u32,
     /// From the donor's pixels to the window's.
-    shift: [i64; 2],
+    pub shift: [i64; 2],
     /// The label's pixels.
     labelled: Vec<Span>,
     /// For each band and pixel, its value as a fraction of the surroundings.
@@ -64,19 +64,14 @@ impl Window {
         }
     }
 
-    /// In the donor's pixels: the object, and that with all that must be painted with it.
+    /// The object's pixels, and those with all that must be painted with it.
     pub fn find(&self, object: &Object) -> Option<(Vec<Span>, Vec<Span>)> {
         let inside = span::bitmap(&self.labelled, Rect::whole(self.size));
         let density = Density::new(&self.transmission[0], &inside, self.size);
-        let (shape, body) = match object.mask {
-            Some(_) if density.is_visible() => (self.labelled.clone(), self.labelled.clone()),
-            _ => density.isolate()?,
-        };
-        Some((self.to_donor(&shape), self.to_donor(&body)))
-    }
-
-    pub fn to_window(&self, spans: &[Span]) -> Vec<Span> {
-        span::shift(spans, self.shift, self.size)
+        match object.mask {
+            Some(_) if density.is_visible() => Some((self.labelled.clone(), self.labelled.clone())),
+            _ => density.isolate(),
+        }
     }
 
     pub fn to_donor(&self, spans: &[Span]) -> Vec<Span> {
