@@ -26,9 +26,9 @@ struct Args {
     /// A new or empty folder [default: augmented, or the next free name]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// A pipeline config, or a preset's name
-    #[arg(long, value_name = "FILE", default_value = "paper")]
-    config: PathBuf,
+    /// A pipeline config, or a preset's name [default: paper]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// The seed
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -51,6 +51,8 @@ struct Args {
     white: common::White,
     #[command(flatten)]
     reading: common::Reading,
+    #[command(flatten)]
+    donors: common::Donors,
 }
 
 fn print_details(summary: &Summary) -> Result<()> {
@@ -74,7 +76,8 @@ fn print_details(summary: &Summary) -> Result<()> {
 
 fn run(args: Args) -> Result<()> {
     let start = Instant::now();
-    let pipeline = Pipeline::from_file_or_preset(&args.config)?;
+    let pipeline = args.donors.pipeline(args.config.as_deref())?;
+    let pipeline = pipeline.map_or_else(|| Pipeline::preset("paper"), Ok)?;
     let input = args.reading.open(args.dataset.as_deref())?;
     let out = args.out.unwrap_or_else(|| common::free_name("augmented"));
     let augment = Augment {
@@ -85,6 +88,7 @@ fn run(args: Args) -> Result<()> {
         keep_originals: args.keep_originals,
         jpeg_quality: args.jpeg,
         white_level: args.white.white_level,
+        bank: args.donors.open()?,
         threads: args.threads,
     };
 

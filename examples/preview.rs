@@ -46,6 +46,8 @@ struct Args {
     white: common::White,
     #[command(flatten)]
     reading: common::Reading,
+    #[command(flatten)]
+    donors: common::Donors,
 }
 
 fn parse_box(text: &str) -> Result<BBox> {
@@ -104,12 +106,7 @@ fn scans(args: &Args) -> Result<(Arc<dyn Source>, usize)> {
 fn run(args: Args) -> Result<()> {
     let spm = SelfPatchMixup::default().boxed();
     let cpm = ColorPatchMixup::default().boxed();
-    let panels = match args
-        .config
-        .as_deref()
-        .map(Pipeline::from_file_or_preset)
-        .transpose()?
-    {
+    let panels = match args.donors.pipeline(args.config.as_deref())? {
         Some(pipeline) => ["draw 1", "draw 2", "draw 3"].map(|caption| (caption, pipeline.clone())),
         None => [
             ("SPM", spm.clone()),
@@ -119,10 +116,22 @@ fn run(args: Args) -> Result<()> {
     };
     let seed = Seed::new(args.seed);
     let (source, rows) = scans(&args)?;
-    let mut sheet = Sheet::new(4).with_class_names(source.class_names().to_vec());
-    let bank = Bank::new(source);
-    for index in seed.order(0, bank.source().len()).into_iter().take(rows) {
-        let original = bank.source().load(index)?;
+    let bank = match args.donors.open()? {
+        Some(bank) if !args.boxes.is_empty() => {
+            // Boxes on the command line have no class that the bank's could clash with.
+            bank
+        }
+        Some(bank) => bank.for_source(&source)?,
+        None => Bank::new(Arc::clone(&source)),
+    };
+    let names = if args.boxes.is_empty() {
+        bank.class_names()
+    } else {
+        &[]
+    };
+    let mut sheet = Sheet::new(4).with_class_names(names);
+    for index in seed.order(0, source.len()).into_iter().take(rows) {
+        let original = source.load(index)?;
         sheet.add("original", &original, None);
         for (epoch, (caption, pipeline)) in (0..).zip(&panels) {
             let mut sample = original.clone();

@@ -49,12 +49,17 @@ struct Args {
     white: common::White,
     #[command(flatten)]
     reading: common::Reading,
+    #[command(flatten)]
+    donors: common::Donors,
 }
 
-fn time<T: Element>(loader: Loader<T>, epochs: u64) -> Result<()> {
+fn time<T: Element>(mut loader: Loader<T>, args: &Args) -> Result<()> {
+    if let Some(bank) = args.donors.open()? {
+        loader = loader.with_bank(bank)?;
+    }
     let mut images = 0;
     let mut seconds = 0.0;
-    for epoch in 0..=epochs {
+    for epoch in 0..=args.epochs {
         let start = Instant::now();
         let count = loader
             .epoch(epoch)?
@@ -79,11 +84,12 @@ fn run(args: Args) -> Result<()> {
     let input = args.reading.open(args.dataset.as_deref())?;
     let split = common::split(&input.dataset, args.split.as_deref())?;
     let split = args.white.state(split)?;
-    let (pipeline, size) = match &args.config {
-        Some(config) => (Pipeline::from_file_or_preset(config)?, None),
-        None => {
+    let chosen = args.donors.pipeline(args.config.as_deref())?;
+    let (pipeline, size) = match (chosen, &args.config) {
+        (Some(pipeline), Some(_)) => (pipeline, None),
+        (mixing, _) => {
             let steps = [
-                BackgroundMixup::default().boxed(),
+                mixing.unwrap_or_else(|| BackgroundMixup::default().boxed()),
                 HorizontalFlip.with_probability(0.5)?.boxed(),
                 Resize::fit(args.size, args.size)?.boxed(),
             ];
@@ -103,9 +109,9 @@ fn run(args: Args) -> Result<()> {
         ..LoaderOptions::default()
     };
     if args.u8 {
-        time(Loader::<u8>::new(split, pipeline, options)?, args.epochs)
+        time(Loader::<u8>::new(split, pipeline, options)?, &args)
     } else {
-        time(Loader::<f32>::new(split, pipeline, options)?, args.epochs)
+        time(Loader::<f32>::new(split, pipeline, options)?, &args)
     }
 }
 

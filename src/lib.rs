@@ -33,7 +33,8 @@
 //! # Features
 //!
 //! Each adds the module of its name, and all are on by default: `dataset` (COCO, VOC, YOLO and
-//! six-column files), `loader` (batches for training), `eval` (COCO AP) and `preview` (pictures).
+//! six-column files), `items` (libraries of threat items), `loader` (batches for training), `eval`
+//! (COCO AP) and `preview` (pictures).
 
 mod config;
 mod error;
@@ -52,6 +53,8 @@ mod transform;
 pub mod dataset;
 #[cfg(feature = "eval")]
 pub mod eval;
+#[cfg(feature = "items")]
+pub mod items;
 #[cfg(feature = "loader")]
 pub mod loader;
 #[cfg(feature = "preview")]

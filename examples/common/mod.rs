@@ -1,6 +1,8 @@
 //! What the examples share: opening a dataset, and writing a result.
 #![allow(dead_code, unused_imports, reason = "each example uses a part")]
 
+#[cfg(feature = "items")]
+mod donors;
 mod output;
 
 use std::path::{Path, PathBuf};
@@ -10,6 +12,8 @@ use anyhow::Result;
 use bgmix::dataset::{Augment, Dataset, Format, OpenOptions, Split};
 use bgmix::{Seed, Sequence, Source, synthetic};
 
+#[cfg(feature = "items")]
+pub use donors::Donors;
 pub(crate) use output::{exit, free_name, say, tell, write, write_text};
 
 /// Options for a dataset whose layout is unusual.

@@ -1,10 +1,13 @@
 """Donor images for a transform."""
 
+import os
+import warnings
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from . import _native
+from ._dataset import DatasetWarning, Path
 from ._source import Source
 
 
@@ -16,7 +19,8 @@ class Bank:
     another dataset.
 
     Args:
-        source: The donors. Use training images only.
+        source: The donors, or the path of a library of items or of a dataset, whose training split is
+            taken. Use training images only.
         classes: The names that your labels index. A donor class without a match is an error.
         rename: From a donor class's name to yours.
         exclude: Donor classes to leave out, with any region that shows one.
@@ -28,7 +32,7 @@ class Bank:
 
     def __init__(
         self,
-        source: Source,
+        source: Source | Path,
         classes: Iterable[str] | None = None,
         *,
         rename: Mapping[str, str] | None = None,
@@ -38,7 +42,14 @@ class Bank:
         names = None if classes is None else list(classes)
         renamed = dict(rename or {})
         excluded = [exclude] if isinstance(exclude, str) else list(exclude)
-        self._native = native_bank(source).adapted(white_level, excluded, renamed, names)
+        if isinstance(source, str | os.PathLike):
+            source = os.path.abspath(source)
+            native, report = _native.Bank.open(source)
+            if report:
+                warnings.warn(f"{source}:\n{report.rstrip()}", DatasetWarning, stacklevel=2)
+        else:
+            native = native_bank(source)
+        self._native = native.adapted(white_level, excluded, renamed, names)
         self._remake = partial(Bank, source, names, rename=renamed, exclude=excluded, white_level=white_level)
         self.classes = self._native.classes()
 

@@ -22,6 +22,9 @@ class Dataset(Source):
     and folders of an unusual layout. `format="threat-free"` opens a folder of images without labels.
     `skip_invalid` leaves out images with faults. Whatever is mended or passed over is told in a
     `DatasetWarning`.
+
+    `white_level` is the value of white, such as 4095 for 12-bit scans. `has_alpha=False` takes files of
+    two or four channels for energies.
     """
 
     class_ids: list[int]
@@ -39,6 +42,8 @@ class Dataset(Source):
         labels: Path | None = None,
         voc_one_based: bool = False,
         skip_invalid: bool = False,
+        white_level: float | None = None,
+        has_alpha: bool | None = None,
     ) -> None:
         path = os.path.abspath(path)
         native, classes, self.report = _native.open_dataset(
@@ -53,8 +58,10 @@ class Dataset(Source):
             labels=labels,
             voc_one_based=voc_one_based,
             skip_invalid=skip_invalid,
+            white_level=white_level,
+            has_alpha=has_alpha,
         )
-        super().__init__(native, [name for _, name in classes], remake)
+        super().__init__(native.stating(white_level, has_alpha), [name for _, name in classes], remake)
         self.class_ids = [class_id for class_id, _ in classes]
         if self.report:
             warnings.warn(f"{path}:\n{self.report.rstrip()}", DatasetWarning, stacklevel=2)

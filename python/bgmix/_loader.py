@@ -1,5 +1,6 @@
 """Batches for training."""
 
+import os
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
 from ._bank import Bank, native_bank
+from ._dataset import Path
 from ._sample import read_attributes
 from ._source import Source
 from ._transforms import Config, Sequence, Transform, to_json
@@ -55,7 +57,8 @@ class Loader:
     Args:
         source: The samples, which are also the transform's donor images unless there is a `bank`.
         transform: A transform or config; by default nothing is changed.
-        bank: Other donor images. Their classes are matched with the source's by name.
+        bank: Other donor images, or the path of a library of items or of a dataset. Its classes are
+            matched with the source's by name.
         white_level: The value of white in the source's images, such as 4095 for 12-bit scans.
         size: Width and height of every batch, or one number for both. Larger images are scaled
             down to fit. By default a batch is padded to its largest image.
@@ -74,7 +77,7 @@ class Loader:
         source: Source,
         transform: Config | None = None,
         *,
-        bank: Source | Bank | None = None,
+        bank: Source | Bank | Path | None = None,
         white_level: float | None = None,
         batch_size: int = 16,
         size: int | tuple[int, int] | None = None,
@@ -109,6 +112,7 @@ class Loader:
             if np.size(options[name]) != 3 or options["channels"] in (2, 4):
                 options[f"channel_{name}"] = np.ravel(options.pop(name))
         pipeline = Sequence([]) if transform is None else Transform(transform)
+        bank = Bank(bank) if isinstance(bank, str | os.PathLike) else bank
         donors = None if bank is None else native_bank(bank)
         normalise = np.dtype(dtype) == np.float32
         self._native = _native.Loader(source._native, pipeline, donors, to_json(options), normalise)

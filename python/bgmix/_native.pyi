@@ -76,6 +76,8 @@ class Source:
 
 @final
 class Bank:
+    @staticmethod
+    def open(path: _Path) -> tuple[Bank, str]: ...
     def adapted(
         self, white_level: float | None, exclude: Sequence[str], rename: dict[str, str], classes: Sequence[str] | None
     ) -> Bank: ...

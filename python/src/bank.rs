@@ -1,6 +1,7 @@
 //! Donor images, with their classes matched.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
 
@@ -11,6 +12,13 @@ pub struct Bank(pub bgmix::Bank);
 
 #[pymethods]
 impl Bank {
+    /// A library or a dataset, and what opening it mended.
+    #[staticmethod]
+    fn open(py: Python<'_>, path: PathBuf) -> PyResult<(Self, String)> {
+        let (bank, report) = py.detach(|| bgmix::items::open_bank(path, None)).or_raise()?;
+        Ok((Self(bank), report.to_string()))
+    }
+
     fn adapted(
         &self,
         py: Python<'_>,

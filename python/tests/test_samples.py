@@ -9,7 +9,7 @@ import pytest
 import bgmix
 
 PROJECT = bgmix.Transform({"type": "threat_projection"})
-BAGS = bgmix.SyntheticBags(8, (120, 96))
+BAGS = bgmix.SyntheticBags(24, (120, 96))
 
 
 def run_script(script):

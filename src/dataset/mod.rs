@@ -36,6 +36,10 @@ pub use read::{OpenOptions, Repair};
 pub(crate) use read::{json, stem};
 pub use split::{ImageId, Record, Split};
 pub use write::Loss;
+#[cfg(feature = "items")]
+pub(crate) use {
+    augment::Staging, augment::UniqueNames, read::is_image, write::create as create_file,
+};
 
 use crate::{Error, MAX_PIXELS, Problem, Result};
 
@@ -250,6 +254,37 @@ impl Dataset {
         } else {
             names.iter().map(|name| self.split(name)).collect()
         }
+    }
+
+    /// The split to take donor images and items from: the named one, or else the training split, or
+    /// else the only one.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such split, or several.
+    pub fn donor_split(&self, name: Option<&str>) -> Result<&Split> {
+        if let Some(name) = name {
+            return self.split(name);
+        }
+        let is_training =
+            |split: &&Split| role::Role::of(split.name()) == Some(role::Role::Training);
+        match (
+            &Vec::from_iter(self.splits.iter().filter(is_training))[..],
+            &self.splits[..],
+        ) {
+            (&[split], _) | ([], [split]) => Ok(split),
+            _ => {
+                let names = Vec::from_iter(self.splits.iter().map(Split::name));
+                let cause = format!("it is not clear which of {names:?} is for training; name one");
+                Err(Error::invalid("split", cause))
+            }
+        }
+    }
+
+    /// The folders that were read.
+    #[cfg(feature = "items")]
+    pub(crate) fn folders(&self) -> &[PathBuf] {
+        &self.folders
     }
 
     /// What was mended or passed over.

@@ -17,7 +17,10 @@ pub(super) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 /// One split of the input, and what becomes of it.
 pub(super) struct Job<'a> {
     pub name: &'a str,
+    /// Its images.
     pub bank: Bank,
+    /// Where donor images and items come from.
+    pub donors: Bank,
     /// The images' files; none if the source is not a dataset on disk.
     pub records: &'a [Record],
     /// How many augmented copies each image gets; 0 in a split that is copied untouched.
@@ -26,6 +29,13 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// Takes donors from another bank, if there is one.
+    pub fn with_donors(self, bank: Option<&Bank>) -> Result<Self> {
+        let Some(bank) = bank else { return Ok(self) };
+        let donors = bank.clone().for_source(self.bank.source())?;
+        Ok(Self { donors, ..self })
+    }
+
     pub fn outputs(&self) -> usize {
         self.bank.source().len() * (self.copies as usize + usize::from(self.keeps_originals))
     }
@@ -121,7 +131,8 @@ impl<'a, T: Transform> Run<'a, T> {
             let mut rng = self.options.seed.rng(copy.into(), index as u64);
             let is_augmented = copy < job.copies;
             let plan = if is_augmented {
-                self.pipeline.apply_with(&mut sample, &job.bank, &mut rng)?
+                self.pipeline
+                    .apply_with(&mut sample, &job.donors, &mut rng)?
             } else {
                 Sequence::default().apply_sample(&mut sample, &mut rng)?
             };

@@ -13,9 +13,9 @@ use std::path::Path;
 use serde_json::json;
 
 use self::images::{Job, Progress, Run};
-use self::names::UniqueNames;
+pub(crate) use self::names::UniqueNames;
 pub use self::options::{Augment, Provenance, Summary};
-use self::staging::Staging;
+pub(crate) use self::staging::Staging;
 use self::tally::Tally;
 use super::role::Role;
 use super::write::{self, Contents, Encoding, Layout, Part, Subset};
@@ -55,7 +55,9 @@ impl Augment {
         for split in &augmented {
             jobs.push(Job {
                 records: split.records(),
-                ..self.job(split.name(), (*split).clone())?
+                ..self
+                    .job(split.name(), (*split).clone())?
+                    .with_donors(self.bank.as_ref())?
             });
         }
         for split in &copied {
@@ -66,9 +68,12 @@ impl Augment {
                 ..self.job(split.name(), (*split).clone())?
             });
         }
+        // Threat-free bags have no classes of their own.
+        let of_bank = self.bank.as_ref().filter(|_| dataset.classes.is_empty());
+        let of_bank = of_bank.map(|bank| Class::numbered(bank.class_names()));
         let input = Input {
             jobs,
-            classes: &dataset.classes,
+            classes: of_bank.as_deref().unwrap_or(&dataset.classes),
             subsets: &dataset.subsets,
         };
         let staging = Staging::new(out.as_ref(), &dataset.folders)?;
@@ -100,8 +105,9 @@ impl Augment {
         out: impl AsRef<Path>,
     ) -> Result<Summary> {
         let layout = self.check(Format::Coco)?;
+        let source = source.with_class_names(classes.iter().copied());
         let input = Input {
-            jobs: vec![self.job("all", source)?],
+            jobs: vec![self.job("all", source)?.with_donors(self.bank.as_ref())?],
             classes: &Class::numbered(classes.iter().copied()),
             subsets: &[],
         };
@@ -161,6 +167,7 @@ impl Augment {
         };
         Ok(Job {
             name,
+            donors: bank.clone(),
             bank,
             records: &[],
             copies: self.copies,

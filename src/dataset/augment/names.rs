@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 /// Names that stay in their folder, and differ even where letter case is ignored.
 #[derive(Default)]
-pub(super) struct UniqueNames {
+pub(crate) struct UniqueNames {
     /// Each name in lower case, and the last number that was put after it.
     uses: HashMap<String, usize>,
 }

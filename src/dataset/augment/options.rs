@@ -10,7 +10,8 @@ use crate::{Bank, Plan, Result, Sample, Seed};
 /// How to augment a dataset. With an empty [`Sequence`](crate::Sequence), it converts one.
 ///
 /// Copy `c` of a split's `i`th image is drawn from `seed.rng(c, i)`, as a loader's epoch `c` is, and
-/// takes donor images from its own split. The bytes do not depend on the number of threads.
+/// takes donor images from its own split unless there is a `bank`. The bytes do not depend on the
+/// number of threads.
 #[derive(Clone, Debug)]
 pub struct Augment {
     /// The splits to augment; if empty, the training splits. Validation and test splits that are
@@ -28,6 +29,8 @@ pub struct Augment {
     pub jpeg_quality: Option<u8>,
     /// The value of white in the input, such as 4095 for 12-bit scans.
     pub white_level: Option<f32>,
+    /// Donor images or items from elsewhere. Its classes are matched with the input's by name.
+    pub bank: Option<Bank>,
     /// The number of threads; 0 for one a core.
     pub threads: usize,
 }
@@ -42,6 +45,7 @@ impl Default for Augment {
             keep_originals: false,
             jpeg_quality: None,
             white_level: None,
+            bank: None,
             threads: 0,
         }
     }
@@ -91,8 +95,17 @@ impl Provenance {
     ///
     /// If the bank lacks an image that the plan names, or the plan does not fit its image.
     pub fn remake(&self, bank: &Bank) -> Result<Sample> {
-        let mut sample = bank.load(&self.source)?;
-        self.plan.apply_sample(&mut sample, Some(bank))?;
+        self.remake_with(bank, bank)
+    }
+
+    /// The same for a run that had a bank of its own: `donors`, after [`Bank::for_source`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`remake`](Self::remake).
+    pub fn remake_with(&self, input: &Bank, donors: &Bank) -> Result<Sample> {
+        let mut sample = input.load(&self.source)?;
+        self.plan.apply_sample(&mut sample, Some(donors))?;
         Ok(sample)
     }
 }

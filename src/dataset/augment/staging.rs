@@ -13,7 +13,7 @@ const PARTIAL: &str = ".partial";
 const LOCK: &str = ".lock";
 
 /// All that a run writes there. A folder with anything else in it is not a run's to clear.
-const OWN_ENTRIES: [&str; 14] = [
+const OWN_ENTRIES: [&str; 17] = [
     LOCK,
     "images",
     "labels",
@@ -28,10 +28,13 @@ const OWN_ENTRIES: [&str; 14] = [
     "plans.jsonl",
     "config.json",
     "run.json",
+    "items",
+    "sheets",
+    "index.json",
 ];
 
 /// Files are written to a hidden folder inside the output, which is removed if the run fails.
-pub(super) struct Staging {
+pub(crate) struct Staging {
     out: PathBuf,
     _lock: File,
 }

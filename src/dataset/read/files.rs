@@ -116,7 +116,7 @@ pub(super) fn folder(key: &str) -> &str {
     key.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-pub(super) fn is_image(path: &str) -> bool {
+pub(crate) fn is_image(path: &str) -> bool {
     has_extension(path, &IMAGE_EXTENSIONS) || has_extension(path, &FOREIGN_EXTENSIONS)
 }
 

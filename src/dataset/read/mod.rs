@@ -28,6 +28,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub(super) use aside::SetAside;
+#[cfg(feature = "items")]
+pub(crate) use files::is_image;
 pub(crate) use files::stem;
 use findings::Findings;
 pub use findings::Repair;

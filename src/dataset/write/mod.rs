@@ -12,7 +12,7 @@ mod yolo;
 
 pub(super) use contents::{Contents, Part, Subset, Written};
 pub(super) use encoding::Encoding;
-pub(super) use files::{create, create_text};
+pub(crate) use files::{create, create_text};
 pub(super) use layout::Layout;
 pub use loss::Loss;
 pub(super) use loss::Losses;

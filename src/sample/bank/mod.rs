@@ -133,9 +133,13 @@ impl Bank {
         Ok(self.with_classes(self.classes.matched(names, &*self.source)?))
     }
 
-    /// The bank for samples of `source`. One without names and objects takes the bank's classes.
-    #[cfg(any(feature = "dataset", feature = "loader"))]
-    pub(crate) fn for_source(self, source: &dyn Source) -> Result<Self> {
+    /// The bank for samples of `source`: [`for_classes`](Self::for_classes) with its names. A source
+    /// without names and objects, such as threat-free bags, takes the bank's classes.
+    ///
+    /// # Errors
+    ///
+    /// Those of `for_classes`, or if only one of the two names its classes.
+    pub fn for_source(self, source: &dyn Source) -> Result<Self> {
         if !source.class_names().is_empty() {
             return self.for_classes(source.class_names());
         }

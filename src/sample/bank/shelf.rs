@@ -48,13 +48,8 @@ impl Source for Shelf {
     }
 
     fn objects(&self, index: usize) -> Result<Cow<'_, [Object]>> {
-        let label = self
-            .items
-            .get(index)
-            .and_then(|stored| stored.item.parts.first());
-        Ok(Cow::Borrowed(
-            label.map_or(&[], |part| part.label.as_slice()),
-        ))
+        let label = self.items.get(index).and_then(|stored| stored.item.label());
+        Ok(Cow::Borrowed(label.map_or(&[], std::slice::from_ref)))
     }
 
     fn class_names(&self) -> &[String] {

@@ -120,7 +120,16 @@ fn in_box(
         .bbox
         .pixels(image.size())
         .ok_or(Rejection::TooSmall)?;
-    let margin = cutter::margin(boxed.size());
+    in_window(image, boxed, cutter::margin(boxed.size()), cut)
+}
+
+/// The pixels that `cut` finds in a rectangle and its margin.
+pub(super) fn in_window(
+    image: View<'_>,
+    boxed: Rect,
+    margin: u32,
+    cut: fn(&Window) -> Result<Vec<bool>, Rejection>,
+) -> Result<Vec<Span>, Rejection> {
     let size = boxed.size().map(|side| side + 2 * margin);
     let whole = Vec::from_iter(span::of_rect(Rect::whole(size)));
     // The window may pass the image's edge.

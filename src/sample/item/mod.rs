@@ -32,6 +32,10 @@ pub(crate) struct Item {
     /// One for each band of the donor.
     pub bands: Vec<Vec<Texel>>,
     /// The item's own pixels.
+    #[cfg_attr(
+        not(feature = "items"),
+        expect(dead_code, reason = "only a library stores it")
+    )]
     pub shape: Vec<Span>,
     /// The shape's convex hull.
     hull: Polygon,
@@ -95,6 +99,16 @@ impl Donor {
         })
     }
 
+    /// Cuts out all that lies on the belt, as an object of class 0 with a mask.
+    #[cfg(feature = "items")]
+    pub fn cut_alone(&self) -> Result<Item, Rejection> {
+        let image = self.sample.image.view();
+        let whole = Rect::whole(image.size());
+        let shape = cutout::in_window(image, whole, 0, cutter::cut_alone)?;
+        let object = Object::new(whole.into(), 0).with_mask(crate::Mask::from_spans(shape));
+        self.outlined(&object, &Cutout::find(&self.sample, &object, None)?)
+    }
+
     /// The item that a cutout describes. Stored plans promise their pixels, so this must not change.
     pub fn outlined(&self, object: &Object, cutout: &Cutout) -> Result<Item, Rejection> {
         let image = self.sample.image.view();
@@ -121,7 +135,12 @@ impl Donor {
 impl Item {
     /// From a picture of the item alone on white, whose rim is faded already.
     #[cfg(feature = "items")]
-    pub fn from_picture(picture: &Scan, shape: &[Span], label: Object) -> Result<Self, Rejection> {
+    pub fn from_picture(
+        picture: &Scan,
+        shape: &[Span],
+        label: Object,
+        is_grey: bool,
+    ) -> Result<Self, Rejection> {
         let shape = span::shift(shape, [0, 0], picture.size());
         let grid = Grid::around(&shape)?;
         let transmission = |x, y| {
@@ -135,9 +154,31 @@ impl Item {
         let texels = grid.texels(1.0, &transmission);
         let part = Part::new(Some(label), &grid.shape);
         Ok(Self {
-            is_grey: !shows_colour(&texels),
+            is_grey,
             ..grid.into_item(vec![texels], vec![part])
         })
+    }
+
+    /// The label of the object itself.
+    pub fn label(&self) -> Option<&Object> {
+        self.parts.first()?.label.as_ref()
+    }
+
+    #[cfg(feature = "items")]
+    pub fn set_class(&mut self, class: u32) {
+        let labels = self.parts.iter_mut().filter_map(|part| part.label.as_mut());
+        labels.for_each(|label| label.class = class);
+    }
+
+    #[cfg(feature = "items")]
+    pub fn set_origin(&mut self, image: &str, object: usize) {
+        let labels = self.parts.iter_mut().filter_map(|part| part.label.as_mut());
+        labels.for_each(|label| {
+            label.origin = super::Origin::Donor {
+                image: image.into(),
+                object,
+            }
+        });
     }
 
     /// The item's tight box under `map`.

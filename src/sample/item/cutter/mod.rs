@@ -3,6 +3,8 @@
 //! The window is thresholded at several densities, and each gives a shape that the item might
 //! have. The shape with the fewest flaws wins, and is used if it has few enough.
 
+#[cfg(feature = "items")]
+mod alone;
 mod bits;
 mod density;
 mod flaws;
@@ -13,6 +15,8 @@ mod shapes;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "items")]
+pub use alone::cut_alone;
 use bits::Bits;
 use density::{Density, quantile};
 pub use judge::Rejection;
