@@ -55,7 +55,9 @@ def scores(dataset: bgmix.Dataset, with_masks: bool) -> Iterator[tuple[str, floa
     for index in range(len(dataset)):
         sample = dataset[index]
         image = np.dstack([sample.image] * 3) if sample.image.ndim == 2 else sample.image
-        for box, label, mask in zip(sample.boxes, sample.labels, () if sample.masks is None else sample.masks, strict=True):
+        for box, label, mask in zip(
+            sample.boxes, sample.labels, () if sample.masks is None else sample.masks, strict=True
+        ):
             found = cut_loss(image, box, mask if with_masks else None)
             if found is None:
                 yield dataset.classes[label], None
@@ -75,7 +77,9 @@ def main() -> None:
         used = [(label, score) for label, score in results if score is not None]
         good = np.mean([score >= GOOD for _, score in used])
         print(f"from {name}: {len(used)} of {len(results)} used, of which {good:.1%} reach {GOOD}")
-        print("  " + ", ".join(f"{label} {count}" for label, count in sorted(Counter(label for label, _ in used).items())))
+        print(
+            "  " + ", ".join(f"{label} {count}" for label, count in sorted(Counter(label for label, _ in used).items()))
+        )
 
 
 if __name__ == "__main__":

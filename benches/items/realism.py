@@ -5,6 +5,9 @@
 Both kinds are cropped by one rule: a square around the middle of the box, at the scan's own scale.
 The classifier learns on `train`, with items from `train`, and is scored on `val`, with items from
 `val`. Scans of `val` that are also in `train` are left out. Its lead is its accuracy less 50%.
+
+As a control, it also tells all real items from the real crops of just those that were projected.
+That lead comes from the choice of items alone, and no way of painting them can remove it.
 """
 
 import argparse
@@ -36,16 +39,22 @@ def crop(image: NDArray[Any], box: NDArray[Any]) -> Crops:
     return image[top : top + SIDE, left : left + SIDE].copy()
 
 
-def make_crops(source: bgmix.Source, project: bgmix.Transform, copies: int) -> tuple[Crops, Crops]:
-    """Return crops of the real items, and of items from the same scans projected into other ones."""
-    real, projected = [], []
+def make_crops(source: bgmix.Source, project: bgmix.Transform, copies: int) -> dict[str, Crops]:
+    """Return crops of the real items, of projected ones, and of those where they really lay."""
+    real = {}
+    projected = []
+    origins = []
+    keys = source.keys
     for index in range(len(source)):
         sample = source[index]
-        real += [crop(sample.image, box) for box in sample.boxes]
+        real |= {(keys[index], number): crop(sample.image, box) for number, box in enumerate(sample.boxes)}
         for copy in range(copies):
             out = project(*sample[:3], bank=source, seed=0, epoch=copy, index=index)
             projected += [crop(out.image, box) for box in out.boxes[len(sample.boxes) :]]
-    return np.stack(real), np.stack(projected)
+            assert out.plan is not None
+            origins += [(op["image"], op["object"]) for op in out.plan.ops]
+    crops = {"real": list(real.values()), "projected": projected, "control": [real[origin] for origin in origins]}
+    return {kind: np.stack(each) for kind, each in crops.items()}
 
 
 def classifier() -> nn.Module:
@@ -95,9 +104,13 @@ def main() -> None:
 
     seen = {digest(train, index) for index in range(len(train))}
     unseen = val.select(index for index in range(len(val)) if digest(val, index) not in seen)
-    crops = make_crops(train, project, copies=1), make_crops(unseen, project, copies=3)
-    leads = [100 * accuracy(*crops, seed) - 50 for seed in range(SEEDS)]
-    print(f"lead over chance: {np.mean(leads):.1f} points, from {min(leads):.1f} to {max(leads):.1f} over {SEEDS} seeds")
+    sets = make_crops(train, project, copies=1), make_crops(unseen, project, copies=3)
+    for kind in "projected", "control":
+        learnt, scored = ((crops["real"], crops[kind]) for crops in sets)
+        leads = [100 * accuracy(learnt, scored, seed) - 50 for seed in range(SEEDS)]
+        print(
+            f"{kind}: a lead of {np.mean(leads):.1f} points ({min(leads):.1f} to {max(leads):.1f} over {SEEDS} seeds)"
+        )
 
 
 if __name__ == "__main__":

@@ -87,15 +87,15 @@ pub(crate) fn union(mut spans: Vec<Span>) -> Vec<Span> {
 pub(crate) fn subtract(spans: &[Span], mut holes: &[Span]) -> Vec<Span> {
     let mut rest = Vec::with_capacity(spans.len());
     for &(mut span) in spans {
-        let passed = holes
-            .iter()
-            .take_while(|hole| (hole.y, hole.right) <= (span.y, span.left))
-            .count();
-        holes = &holes[passed..];
-        for hole in holes
-            .iter()
-            .take_while(|hole| hole.y == span.y && hole.left < span.right)
+        while let [hole, later @ ..] = holes
+            && (hole.y, hole.right) <= (span.y, span.left)
         {
+            holes = later;
+        }
+        for hole in holes {
+            if hole.y != span.y || hole.left >= span.right {
+                break;
+            }
             if hole.left > span.left {
                 rest.push(Span {
                     right: hole.left,
@@ -115,22 +115,33 @@ pub(crate) fn intersect(spans: &[Span], other: &[Span]) -> Vec<Span> {
     subtract(spans, &subtract(spans, other))
 }
 
+/// Whether any pixel is in both.
+pub(crate) fn overlap(mut spans: &[Span], mut others: &[Span]) -> bool {
+    while let ([span, later_spans @ ..], [other, later_others @ ..]) = (spans, others) {
+        if (span.y, span.right) <= (other.y, other.left) {
+            spans = later_spans;
+        } else if (other.y, other.right) <= (span.y, span.left) {
+            others = later_others;
+        } else {
+            return true;
+        }
+    }
+    false
+}
+
 /// Moves the spans, and keeps what then lies inside an image of this size.
 pub(crate) fn shift(spans: &[Span], [dx, dy]: [i64; 2], [width, height]: Size) -> Vec<Span> {
     let column = |x: u32| (i64::from(x) + dx).clamp(0, width.into()) as u32;
-    let moved = spans.iter().filter_map(|span| {
-        let y = u32::try_from(i64::from(span.y) + dy)
-            .ok()
-            .filter(|&y| y < height)?;
-        Some(Span {
-            y,
-            left: column(span.left),
-            right: column(span.right),
-        })
-    });
-    let mut kept = Vec::with_capacity(spans.len());
-    kept.extend(moved.filter(|span| span.left < span.right));
-    kept
+    let above = |row: i64| spans.partition_point(|span| i64::from(span.y) + dy < row);
+    let rows_inside = spans[above(0)..above(height.into())].iter();
+    // Without a filter the length is known, and the loop has no branch.
+    let mut moved = Vec::from_iter(rows_inside.map(|span| Span {
+        y: (i64::from(span.y) + dy) as u32,
+        left: column(span.left),
+        right: column(span.right),
+    }));
+    moved.retain(|span| span.left < span.right);
+    moved
 }
 
 /// The pixels and their four neighbours, within an image of this size.
@@ -151,8 +162,9 @@ pub(crate) fn area(spans: &[Span]) -> u64 {
 }
 
 pub(crate) fn bounds(spans: &[Span]) -> Option<Rect> {
-    let left = spans.iter().map(|span| span.left).min()?;
-    let right = spans.iter().map(|span| span.right).max()?;
+    let widen =
+        |(left, right): (u32, u32), span: &Span| (left.min(span.left), right.max(span.right));
+    let (left, right) = spans.iter().fold((u32::MAX, 0), widen);
     Rect::between(left, spans.first()?.y, right, spans.last()?.y + 1)
 }
 

@@ -7,7 +7,7 @@ use super::arithmetic::Arithmetic;
 use super::level::level;
 use super::prefetch::prefetch;
 use super::vector::{WIDEST, vector};
-use crate::geometry::Rect;
+use crate::geometry::{Rect, Span};
 use crate::pixels::{Canvas, Depth, PixelFormat, View};
 
 /// How a patch combines with the pixels under it.
@@ -244,4 +244,28 @@ pub(crate) fn copy(mut canvas: Canvas<'_>, patch: View<'_>, to: Rect) {
                 .copy_from_slice(patch.row(dy))
         });
     }
+}
+
+/// Replaces the colours of `spans` with those of `from` when that is moved by `shift`.
+pub(crate) fn copy_spans(mut canvas: Canvas<'_>, from: View<'_>, spans: &[Span], shift: [i64; 2]) {
+    /// Runs are short, so only those of a row this far on arrive in time.
+    const ROWS_AHEAD: usize = 4;
+    let format = from.format();
+    let strides = [canvas.view().stride(), from.stride()];
+    dispatch!(level(), simd => for &span in spans {
+        let to = span.rect();
+        let x = (i64::from(to.x) - shift[0]) as u32;
+        let y = (i64::from(to.y) - shift[1]) as u32;
+        if format.has_alpha() {
+            copy(canvas.reborrow(), from.crop(Rect { x, y, ..to }), to);
+            continue;
+        }
+        let run = canvas.run_mut(to.x, to.y, to.width);
+        let source = &from.onwards(x, y)[..run.len()];
+        for offset in (0..run.len()).step_by(WIDEST) {
+            prefetch(simd, run.as_ptr().wrapping_add(offset + ROWS_AHEAD * strides[0]));
+            prefetch(simd, source.as_ptr().wrapping_add(offset + ROWS_AHEAD * strides[1]));
+        }
+        run.copy_from_slice(source);
+    });
 }

@@ -16,9 +16,10 @@ mod turn;
 mod vector;
 
 pub use blend::Blend;
-pub(crate) use blend::{Mix, copy};
+pub(crate) use blend::{Mix, copy, copy_spans};
 pub use level::SimdLevel;
 pub(crate) use level::level;
+#[cfg(feature = "loader")]
 pub(crate) use prefetch::prefetch;
 pub(crate) use project::{Fusion, MAX_ITEM_SIDE, Texel, Texture, metal, project};
 pub(crate) use remap::{Remap, Sink};

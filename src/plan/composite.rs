@@ -76,8 +76,8 @@ pub(super) struct PasteRun {
     next_op: usize,
     key: String,
     shift: [i32; 2],
-    /// The pasted pixels of the donor.
-    region: Vec<Span>,
+    /// The donor's objects that it has pasted.
+    objects: Vec<usize>,
     /// How many of the scene's last objects the run has brought.
     brought: usize,
 }
@@ -144,7 +144,7 @@ impl Composite<'_> {
 }
 
 impl Scene<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn composite(&mut self, composite: &Composite<'_>) -> Result<()> {
         match *composite {
             Composite::Mix {
@@ -189,32 +189,33 @@ impl Scene<'_> {
 
     fn mix_donor(&mut self, mix: Mix, part: DonorPart<'_>, to: Rect) -> Result<()> {
         let size = self.size();
-        let donor = self.second(part.key)?;
+        let donor = self.donor(part.key)?;
         let refuse = |cause| Error::invalid(format_args!("donor image {:?}", part.key), cause);
         check_size(donor.image.size()).map_err(refuse)?;
         let scaled = part.resize.unwrap_or(donor.image.size());
         part.from.check_inside("from", scaled).map_err(refuse)?;
 
         let mut brought = if part.resize.is_some() || part.flip {
-            self.mix_warped(mix, donor, part, to)
+            self.mix_warped(mix, &donor, part, to)
         } else {
             mix.over(self.canvas(), donor.image.view().crop(part.from), to);
             labels_in(&donor, part.from)
         };
         let into_place = [to.x, to.y].map(i64::from);
         brought.trim(to.size());
-        brought.shift(into_place, to.size(), size, 0.0);
+        if into_place != [0, 0] {
+            brought.shift(into_place, to.size(), size, 0.0);
+        }
 
-        let mut painted = vec![to];
         if let Some(color) = part.surround {
-            let rest = to.complement(size);
-            rest.iter()
-                .for_each(|&rect| self.mix_color(mix, color, rect));
-            painted.extend(rest);
+            for rect in to.complement(size) {
+                self.mix_color(mix, color, rect);
+            }
         }
         if mix.blend == Blend::Alpha && mix.alpha == 1.0 {
+            let painted = part.surround.map_or(to, |_| Rect::whole(size));
             self.labels
-                .cover_rects(&painted, size, 0.0, DropReason::Covered);
+                .cover_rects(&[painted], size, 0.0, DropReason::Covered);
         }
         if mix.alpha > 0.0 {
             self.labels.append(brought);
@@ -223,20 +224,20 @@ impl Scene<'_> {
     }
 
     /// Warps the donor and blends it in row by row. Returns its labels within `part.from`.
-    fn mix_warped(&mut self, mix: Mix, donor: Sample, part: DonorPart<'_>, to: Rect) -> Labels {
+    fn mix_warped(&mut self, mix: Mix, donor: &Sample, part: DonorPart<'_>, to: Rect) -> Labels {
         let scaled = part.resize.unwrap_or(donor.image.size());
         let resize = Warp::resize(donor.image.size(), scaled);
         let flip = part.flip.then(|| Warp::mirror(scaled, 0));
         let crop = Warp::crop(scaled, part.from, 0.0);
 
-        let mut labels = Labels::new(donor.objects, donor.image.remains.clone());
+        let mut labels = Labels::new(donor.objects.clone(), donor.image.remains.clone());
         labels.warp(
             flip.map_or(resize.map, |flip| resize.map.then(flip.map)),
             scaled,
         );
         crop.move_labels(&mut labels);
 
-        let mut pixels = LazyScan::new(donor.image);
+        let mut pixels = LazyScan::new(donor.image.clone());
         for warp in [Some(resize), flip, Some(crop)].into_iter().flatten() {
             warp.move_pixels(&mut pixels, mix.white);
         }
@@ -268,71 +269,77 @@ impl Scene<'_> {
 
     fn paste(&mut self, key: &str, index: usize, shift: [i32; 2], min_visible: f32) -> Result<()> {
         let size = self.size();
-        let donor = self.second(key)?;
+        let donor = self.donor(key)?;
         let donor_size = donor.image.size();
         let pasted = donor.donated(key, index)?;
         let taken = pasted.spans(donor_size);
         let step = shift.map(i64::from);
         let covered = span::shift(&taken, step, size);
-        let mut canvas = self.canvas();
-        for to in covered.iter().map(|span| span.rect()) {
-            let x = (i64::from(to.x) - step[0]) as u32;
-            let y = (i64::from(to.y) - step[1]) as u32;
-            kernel::copy(
-                canvas.reborrow(),
-                donor.image.view().crop(Rect { x, y, ..to }),
-                to,
-            );
-        }
+        kernel::copy_spans(self.canvas(), donor.image.view(), &covered, step);
 
         let op = self.plan.ops.len();
         let goes_on = |run: &PasteRun| run.next_op == op && run.key == key && run.shift == shift;
-        let run = self.paste_run.take().filter(goes_on);
+        let run = self.paste_run.take().filter(|run| goes_on(run));
         let own = self.labels.objects.len() - run.as_ref().map_or(0, |run| run.brought);
         let mut earlier = self.labels.objects.split_off(own);
         self.labels
             .cover(&covered, size, min_visible, DropReason::Covered);
 
-        let reach = span::bounds(&taken).unwrap_or_default();
-        let mut region = run.map(|run| run.region).unwrap_or_default();
-        region.extend_from_slice(&taken);
-        let region = span::union(region);
-
-        // Whatever else lies in the region comes along, as far as it does.
-        let mut brought = labels_near(&donor, reach, Some(pasted));
-        let is_redone = |object: &Object| {
-            let mut redone = brought.objects.iter().chain([pasted]);
-            redone.any(|other| other.origin == object.origin)
-        };
-        earlier.retain(|object| !is_redone(object));
-        brought.keep_within(&region, donor_size, min_visible);
-        // These were never the scene's, so it has not lost them.
-        brought.dropped.clear();
+        let mut objects = run.map(|run| run.objects).unwrap_or_default();
+        objects.push(index);
+        let mut brought = passengers(&donor, &objects, &taken, min_visible);
         brought.objects.push(pasted.clone());
+        earlier.retain(|object| {
+            brought
+                .objects
+                .iter()
+                .all(|again| again.origin != object.origin)
+        });
         brought.trim(donor_size);
         brought.shift(step, donor_size, size, 0.0);
 
-        self.paste_run = Some(PasteRun {
+        self.paste_run = Some(Box::new(PasteRun {
             next_op: op + 1,
             key: key.to_owned(),
             shift,
-            region,
+            objects,
             brought: earlier.len() + brought.objects.len(),
-        });
+        }));
         self.labels.objects.append(&mut earlier);
         self.labels.append(brought);
         Ok(())
     }
 }
 
-/// The labels of a donor that touch `rect`, but for one.
-fn labels_near(donor: &Sample, rect: Rect, except: Option<&Object>) -> Labels {
+/// The labels that come along with `taken`, which are the pixels of the last `pasted` object. Each is
+/// cut to all that has been pasted.
+fn passengers(donor: &Sample, pasted: &[usize], taken: &[Span], min_visible: f32) -> Labels {
     let size = donor.image.size();
-    let is_other = |object: &Object| except.is_none_or(|except| except.origin != object.origin);
+    let is_pasted = |object: &Object| {
+        object
+            .origin
+            .in_donor()
+            .is_some_and(|index| pasted.contains(&index))
+    };
+    let shows = |object: &Object| !is_pasted(object) && span::overlap(&object.spans(size), taken);
+    let mut labels = labels_near(donor, span::bounds(taken).unwrap_or_default(), shows);
+    if !labels.objects.is_empty() {
+        let all = donor.objects.iter().filter(|object| is_pasted(object));
+        let region = all.flat_map(|object| object.spans(size).into_owned());
+        labels.keep_within(&span::union(region.collect()), size, min_visible);
+        // These were never the scene's, so it has not lost them.
+        labels.dropped.clear();
+    }
+    labels
+}
+
+/// The labels of a donor that touch `rect`, of the objects that are `wanted`.
+fn labels_near(donor: &Sample, rect: Rect, wanted: impl Fn(&Object) -> bool) -> Labels {
+    let size = donor.image.size();
     let objects = donor
         .objects
         .iter()
-        .filter(|object| object.bbox.touches(rect, size) && is_other(object));
+        .filter(|object| object.bbox.touches(rect, size) && wanted(object));
     let remains = donor
         .image
         .remains
@@ -343,7 +350,7 @@ fn labels_near(donor: &Sample, rect: Rect, except: Option<&Object>) -> Labels {
 
 /// The labels that a rectangle of a donor holds, as if it were cropped out.
 fn labels_in(donor: &Sample, rect: Rect) -> Labels {
-    let mut labels = labels_near(donor, rect, None);
+    let mut labels = labels_near(donor, rect, |_| true);
     let to_corner = [rect.x, rect.y].map(|start| -i64::from(start));
     labels.shift(to_corner, donor.image.size(), rect.size(), 0.0);
     labels.dropped.clear();

@@ -1,5 +1,7 @@
 //! Bringing a donor image to the scene's pixel type and white level.
 
+use std::sync::Arc;
+
 use super::Scene;
 use crate::Result;
 use crate::pixels::white::Contradiction;
@@ -15,8 +17,12 @@ impl Scene<'_> {
     ///
     /// If there is no such image, it cannot be read, or its white level is in doubt.
     pub fn second(&mut self, key: &str) -> Result<Sample> {
+        self.donor(key).map(|donor| Sample::clone(&donor))
+    }
+
+    pub(super) fn donor(&mut self, key: &str) -> Result<Arc<Sample>> {
         match &self.last_donor {
-            Some((last, donor)) if last == key => Ok(donor.clone()),
+            Some((last, donor)) if last == key => Ok(Arc::clone(donor)),
             _ => self.adopt(key, self.bank()?.donor(key)?),
         }
     }
@@ -34,7 +40,7 @@ impl Scene<'_> {
         &mut self,
         draws: &mut Draws<'_>,
         suits: impl Fn(&Sample) -> bool,
-    ) -> Result<Option<(String, Sample)>> {
+    ) -> Result<Option<(String, Arc<Sample>)>> {
         let bank = self.bank()?;
         let mut unread = 0;
         for _ in 0..MAX_DRAWS {
@@ -59,7 +65,7 @@ impl Scene<'_> {
         Ok(None)
     }
 
-    fn adopt(&mut self, key: &str, mut donor: Sample) -> Result<Sample> {
+    fn adopt(&mut self, key: &str, mut donor: Sample) -> Result<Arc<Sample>> {
         let white = self.donor_white(key, &donor.image)?;
         // Version 1 took the colours under a donor's alpha as they were.
         if self.plan.version > 1 && !alpha::is_opaque(&donor.image) {
@@ -67,7 +73,8 @@ impl Scene<'_> {
         }
         donor.image = donor.image.rescaled(self.format(), self.white() / white);
         donor.image.set_white_level(self.plan.white_level);
-        self.last_donor = Some((key.to_owned(), donor.clone()));
+        let donor = Arc::new(donor);
+        self.last_donor = Some((key.to_owned(), Arc::clone(&donor)));
         Ok(donor)
     }
 

@@ -99,7 +99,9 @@ impl Labels {
             .iter_mut()
             .filter_map(|object| object.mask.as_mut())
         {
-            if mask.bounds().is_some_and(|bounds| sticks_out(bounds, size)) {
+            // Pixels come from a bitmap of the image, so only polygons pass its edge.
+            let bounds = mask.polygons().and_then(|_| mask.bounds());
+            if bounds.is_some_and(|bounds| sticks_out(bounds, size)) {
                 *mask = Mask::from_spans(mask.spans(size).into_owned());
             }
         }
@@ -113,9 +115,10 @@ impl Labels {
         self.cut_each(min_visible, reason, |object| {
             object.bbox.pixels(size)?.intersection(reach)?;
             let tighten = reason != DropReason::Erased;
-            cut_pixels(object, size, tighten, |pixels| {
-                span::subtract(pixels, holes)
-            })
+            let rest = |pixels: &[Span]| {
+                span::overlap(pixels, holes).then(|| span::subtract(pixels, holes))
+            };
+            cut_pixels(object, size, tighten, rest)
         });
     }
 
@@ -141,7 +144,9 @@ impl Labels {
     /// Keeps only what lies in `region`.
     pub fn keep_within(&mut self, region: &[Span], size: Size, min_visible: f32) {
         self.cut_each(min_visible, DropReason::Cropped, |object| {
-            cut_pixels(object, size, true, |pixels| span::intersect(pixels, region))
+            cut_pixels(object, size, true, |pixels| {
+                Some(span::intersect(pixels, region)).filter(|part| part != pixels)
+            })
         });
     }
 
@@ -177,21 +182,19 @@ impl Labels {
     }
 }
 
-/// Replaces an object's pixels with a part of them, and returns the fraction that this keeps.
+/// Replaces an object's pixels with a part of them, if `part` gives one, and returns the fraction
+/// that this keeps.
 fn cut_pixels(
     object: &mut Object,
     size: Size,
     tighten: bool,
-    part: impl Fn(&[Span]) -> Vec<Span>,
+    part: impl Fn(&[Span]) -> Option<Vec<Span>>,
 ) -> Option<f32> {
     let before = object.visible_spans(size);
-    let after = part(&before);
-    if after[..] == before[..] {
-        return None;
-    }
+    let after = part(&before)?;
     let kept = fraction(&after, &before);
-    let tight =
-        span::bounds(&after).filter(|&tight| tighten && Some(tight) != span::bounds(&before));
+    let tight = tighten.then(|| span::bounds(&after)).flatten();
+    let tight = tight.filter(|&tight| Some(tight) != span::bounds(&before));
     object.reshape(
         tight.map_or(object.bbox, BBox::from),
         Some(Mask::from_spans(after)),

@@ -61,21 +61,14 @@ impl Op {
         self.lower_unchecked([1, 1]).needs()
     }
 
-    /// The step for an image of this size, or why the operation cannot be painted on it.
-    #[inline(always)]
-    pub(super) fn lower(&self, image: Size) -> Result<Step<'_>, String> {
-        let mut check = Check::default();
-        let step = self.lower_with(image, &mut check);
-        check.fault.map_or(Ok(step), Err)
-    }
-
     /// The step, to ask it questions. It must not be painted.
     pub(super) fn lower_unchecked(&self, image: Size) -> Step<'_> {
-        self.lower_with(image, &mut Check::default())
+        self.lower(image, &mut Check::default())
     }
 
+    /// The step for an image of this size. It may be painted only if `check` finds no fault.
     #[inline(always)]
-    fn lower_with(&self, image: Size, check: &mut Check) -> Step<'_> {
+    pub(super) fn lower(&self, image: Size, check: &mut Check) -> Step<'_> {
         match *self {
             Self::SelfPatch {
                 from,
@@ -265,8 +258,8 @@ impl Op {
 
 /// Keeps the first fault of an operation.
 #[derive(Default)]
-struct Check {
-    fault: Option<String>,
+pub(super) struct Check {
+    pub fault: Option<String>,
 }
 
 impl Check {

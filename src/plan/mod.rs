@@ -170,7 +170,7 @@ impl Plan {
     ///
     /// If the plan does not fit the image, which is then untouched, or a user's operation fails.
     pub fn apply(&self, image: &mut (impl AsCanvas + ?Sized)) -> Result<()> {
-        self.apply_in_place(&mut Scene::in_place(image, &[])?)
+        Scene::in_place(image, &[], |scene| self.apply_in_place(scene))
     }
 
     /// Not generic, so that it is compiled once and in this crate.
@@ -179,9 +179,9 @@ impl Plan {
         let ops = || self.ops.iter().enumerate();
         // The first operation is checked before anything is painted in any case.
         for (index, op) in ops().skip(1) {
-            scene.lower(op, index)?;
+            scene.with_step(op, index, |_, _| Ok(()))?;
         }
-        ops().try_for_each(|(index, op)| scene.run(&scene.lower(op, index)?))
+        ops().try_for_each(|(index, op)| scene.with_step(op, index, Scene::run))
     }
 
     /// Replays any plan; `bank` holds the donor images that it names.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::composite::PasteRun;
 use super::labels::Labels;
-use super::lower::Step;
+use super::lower::{Check, Step};
 use super::project::BagWeights;
 use super::{Dropped, LazyScan, Needs, Op, Plan};
 use crate::geometry::{BBox, Size};
@@ -28,14 +28,14 @@ pub struct Scene<'a> {
     bank: Option<&'a Bank>,
     white_checked: bool,
     /// Drawing and painting both need a donor, so the last one is kept, with its key.
-    pub(super) last_donor: Option<(String, Sample)>,
+    pub(super) last_donor: Option<(String, Arc<Sample>)>,
     /// How much the scan has been magnified, in this call and earlier ones.
     pub(crate) zoom: f32,
     /// Whether the scan was in colour before anything was painted. Known only where a bank is used.
     pub(crate) in_colour: bool,
     /// The item of the projection that is being painted.
     pub(super) drawn_item: Option<(Arc<Item>, Option<BagWeights>)>,
-    pub(super) paste_run: Option<PasteRun>,
+    pub(super) paste_run: Option<Box<PasteRun>>,
 }
 
 #[derive(Debug)]
@@ -46,16 +46,18 @@ enum Pixels<'a> {
 }
 
 impl<'a> Scene<'a> {
+    /// Runs `work` on a scene over the caller's own pixels.
     #[inline]
-    pub(crate) fn in_place(
+    pub(crate) fn in_place<R>(
         image: &'a mut (impl AsCanvas + ?Sized),
         boxes: &'a [BBox],
-    ) -> Result<Self> {
+        work: impl FnOnce(&mut Self) -> Result<R>,
+    ) -> Result<R> {
         let white_level = image.as_scan().and_then(|scan| scan.white_level());
         let remains = image.as_scan().map(|scan| scan.remains.clone());
         let labels = Labels::new(Vec::new(), remains.unwrap_or_default());
         let pixels = Pixels::Borrowed(image.as_canvas()?, boxes);
-        Ok(Self::new(pixels, labels, white_level, None))
+        work(&mut Self::new(pixels, labels, white_level, None))
     }
 
     pub(crate) fn owning(sample: Sample, bank: Option<&'a Bank>) -> Self {
@@ -69,14 +71,17 @@ impl<'a> Scene<'a> {
         let white_level = image.white_level();
         let labels = Labels::new(objects, std::mem::take(&mut image.remains));
         let zoom = image.zoom;
-        let pixels = Pixels::Owned(LazyScan::new(image));
-        Self {
-            zoom,
-            ..Self::new(pixels, labels, white_level, bank)
-        }
+        let mut scene = Self::new(
+            Pixels::Owned(LazyScan::new(image)),
+            labels,
+            white_level,
+            bank,
+        );
+        scene.zoom = zoom;
+        scene
     }
 
-    #[inline]
+    #[inline(always)]
     fn new(
         pixels: Pixels<'a>,
         labels: Labels,
@@ -100,8 +105,8 @@ impl<'a> Scene<'a> {
         }
     }
 
-    pub(crate) fn into_plan(self) -> Plan {
-        self.plan
+    pub(crate) fn take_plan(&mut self) -> Plan {
+        std::mem::replace(&mut self.plan, Plan::new([0, 0], Vec::new()))
     }
 
     /// What an owning scene holds, with its last warps still unpainted.
@@ -203,7 +208,7 @@ impl<'a> Scene<'a> {
     ///
     /// If the operation does not fit the image, or needs more than the scene has.
     pub fn paint(&mut self, op: Op) -> Result<()> {
-        self.run(&self.lower(&op, self.plan.ops.len())?)?;
+        self.with_step(&op, self.plan.ops.len(), Self::run)?;
         if !self.labels.dropped.is_empty() {
             let index = self.plan.ops.len();
             let dropped = self.labels.dropped.drain(..);
@@ -276,16 +281,27 @@ impl<'a> Scene<'a> {
         self.plan.skipped.push(reason.into());
     }
 
-    /// The step of the plan's `index`th operation, if this scene can paint it.
+    /// Calls `work` with the step of the plan's `index`th operation, if this scene can paint it. The
+    /// step is lent rather than returned, since moving it costs a tenth of a small patch's time.
     #[inline(always)]
-    pub(super) fn lower<'op>(&self, op: &'op Op, index: usize) -> Result<Step<'op>> {
-        let refuse = |cause: &str| Error::invalid(format_args!("plan operation {index}"), cause);
-        let step = op.lower(self.size()).map_err(|cause| refuse(&cause))?;
-        self.require(step.needs()).map_err(refuse)?;
-        Ok(step)
+    pub(super) fn with_step(
+        &mut self,
+        op: &Op,
+        index: usize,
+        work: impl FnOnce(&mut Self, &Step<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let mut check = Check::default();
+        let step = op.lower(self.size(), &mut check);
+        match check.fault.as_deref().or(self.require(step.needs()).err()) {
+            Some(cause) => Err(Error::invalid(
+                format_args!("plan operation {index}"),
+                cause,
+            )),
+            None => work(self, &step),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn run(&mut self, step: &Step<'_>) -> Result<()> {
         let white = self.white();
         match step {
@@ -422,6 +438,7 @@ impl<'a> Scene<'a> {
 }
 
 impl Pixels<'_> {
+    #[inline]
     fn size(&self) -> Size {
         match self {
             Self::Borrowed(canvas, _) => canvas.view().size(),

@@ -1,7 +1,7 @@
 //! Telling the bag from the empty belt.
 
 use crate::geometry::{BBox, Rect, span};
-use crate::pixels::View;
+use crate::pixels::{PixelFormat, View};
 
 /// Cells along each side of the grid on which the image is probed.
 const GRID: usize = 24;
@@ -41,17 +41,28 @@ struct Probes<'a> {
 
 impl<'a> Probes<'a> {
     fn of(image: View<'a>) -> Self {
-        let [xs, ys] = image
-            .size()
-            .map(|side| std::array::from_fn::<_, GRID, _>(|cell| centre(cell, side)));
-        let darkest = |x, y| {
-            image
-                .rgb(x, y)
-                .map_or(0.0, |[red, green, blue]| red.min(green).min(blue))
-        };
-        Self {
-            image,
-            values: ys.map(|y| xs.map(|x| darkest(x, y))),
+        let mut values = [[0.0; GRID]; GRID];
+        if !image.size().contains(&0) {
+            // Naming the common pixel type lets the compiler drop the per-pixel choice of type.
+            match image.format() {
+                PixelFormat::RGB8 => Self::read(image, PixelFormat::RGB8, &mut values),
+                format => Self::read(image, format, &mut values),
+            }
+        }
+        Self { image, values }
+    }
+
+    #[inline(always)]
+    fn read(image: View<'_>, format: PixelFormat, values: &mut [[f32; GRID]; GRID]) {
+        let [width, height] = image.size();
+        let starts: [usize; GRID] =
+            std::array::from_fn(|x| centre(x, width) as usize * format.bytes());
+        for (y, values) in values.iter_mut().enumerate() {
+            let row = image.row(centre(y, height));
+            for (value, &start) in values.iter_mut().zip(&starts) {
+                let [red, green, blue] = format.read_rgb(&row[start..]);
+                *value = red.min(green).min(blue);
+            }
         }
     }
 
@@ -123,11 +134,13 @@ impl<'a> Probes<'a> {
 
     /// For each row, a bit for each cell whose value passes the test.
     fn rows(&self, test: impl Fn(f32) -> bool) -> [u32; GRID] {
-        self.values.map(|row| {
-            (0..)
-                .zip(row)
-                .fold(0, |bits, (x, value)| bits | u32::from(test(value)) << x)
-        })
+        let mut rows = [0; GRID];
+        for (bits, values) in rows.iter_mut().zip(&self.values) {
+            for (x, &value) in values.iter().enumerate() {
+                *bits |= u32::from(test(value)) << x;
+            }
+        }
+        rows
     }
 
     fn place(&self, cell: [u32; 2]) -> [u32; 2] {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::param::{Counts, Fraction, checked};
 use super::{Transform, has_pixels};
 use crate::Result;
-use crate::geometry::{BBox, Rect, Size};
+use crate::geometry::{BBox, Rect, Size, span};
 use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
 use crate::sample::Object;
@@ -16,7 +16,7 @@ use crate::sample::Object;
 /// Copy-Paste: copies some objects of a donor image under their masks, or else their boxes. It
 /// **costs accuracy** in the paper: 67.3 AP, against 68.4 without augmentation.
 ///
-/// Objects keep their size and their relative place. Those whose boxes overlap are pasted together,
+/// Objects keep their size and their relative place. Those that overlap are pasted together,
 /// so that each arrives whole and with its label. Covered objects have their masks cut and their
 /// boxes recomputed. By default 1 to 100 objects are pasted, as far as the image has them, and an
 /// object that is 90% covered is dropped.
@@ -64,20 +64,35 @@ impl CopyPaste {
 
 /// A donor's object.
 #[derive(Clone, Copy)]
-struct Placed {
+struct Placed<'a> {
+    object: &'a Object,
     index: usize,
     rect: Rect,
-    crowd: bool,
+}
+
+impl<'a> Placed<'a> {
+    fn new(object: &'a Object, size: Size) -> Option<Self> {
+        Some(Self {
+            object,
+            index: object.origin.in_donor()?,
+            rect: object.bbox.pixels(size)?,
+        })
+    }
+
+    fn overlaps(self, other: Self, size: Size) -> bool {
+        self.rect.intersection(other.rect).is_some()
+            && span::overlap(&self.object.spans(size), &other.object.spans(size))
+    }
 }
 
 /// Takes out the object with this index, those that overlap it, those that overlap them, and so on.
-fn take_group(objects: &mut Vec<Placed>, index: usize) -> Vec<Placed> {
-    let mut group: Vec<Placed> = objects
-        .extract_if(.., |object| object.index == index)
+fn take_group<'a>(objects: &mut Vec<Placed<'a>>, index: usize, size: Size) -> Vec<Placed<'a>> {
+    let mut group: Vec<_> = objects
+        .extract_if(.., |placed| placed.index == index)
         .collect();
     let mut next = 0;
-    while let Some(&Placed { rect, .. }) = group.get(next) {
-        group.extend(objects.extract_if(.., |object| object.rect.intersection(rect).is_some()));
+    while let Some(&member) = group.get(next) {
+        group.extend(objects.extract_if(.., |placed| placed.overlaps(member, size)));
         next += 1;
     }
     group
@@ -106,19 +121,13 @@ impl Transform for CopyPaste {
             return Ok(());
         };
         let size = donor.image.size();
-        let placed = |object: &Object| {
-            Some(Placed {
-                index: object.origin.in_donor()?,
-                rect: object.bbox.pixels(size)?,
-                crowd: object.crowd,
-            })
-        };
-        let mut unpasted: Vec<Placed> = donor.objects.iter().filter_map(placed).collect();
-        let mut candidates: Vec<Placed> = unpasted
+        let placed = donor
+            .objects
             .iter()
-            .filter(|object| !object.crowd)
-            .copied()
-            .collect();
+            .filter_map(|object| Placed::new(object, size));
+        let mut unpasted = Vec::from_iter(placed);
+        let mut candidates = unpasted.clone();
+        candidates.retain(|placed| !placed.object.crowd);
         if candidates.is_empty() {
             scene.skip(format!("copy_paste: {image} has no object to paste"));
         }
@@ -127,8 +136,12 @@ impl Transform for CopyPaste {
             .objects
             .0
             .map(|count| count.min(candidates.len() as u32));
-        for chosen in &candidates[..draws.integer(fewest, most) as usize] {
-            let group = take_group(&mut unpasted, chosen.index);
+        let stop_at = unpasted.len() - draws.integer(fewest, most) as usize;
+        for chosen in candidates {
+            if unpasted.len() <= stop_at {
+                break;
+            }
+            let group = take_group(&mut unpasted, chosen.index, size);
             let Some(bounds) = group.iter().map(|object| object.rect).reduce(Rect::around) else {
                 continue;
             };

@@ -193,9 +193,10 @@ pub trait InPlace: Transform + Sized {
         boxes: &[BBox],
         rng: &mut (impl Rng + ?Sized),
     ) -> Result<Plan> {
-        let mut scene = Scene::in_place(image, boxes)?;
-        run(self, &mut scene, &mut &mut *rng)?;
-        Ok(scene.into_plan())
+        Scene::in_place(image, boxes, |scene| {
+            run(self, scene, &mut &mut *rng)?;
+            Ok(scene.take_plan())
+        })
     }
 }
 

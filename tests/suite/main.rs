@@ -15,6 +15,7 @@ mod labels;
 #[cfg(feature = "loader")]
 mod loader;
 mod physics;
+mod projection;
 #[cfg(feature = "dataset")]
 mod released;
 mod reproducibility;

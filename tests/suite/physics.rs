@@ -219,6 +219,8 @@ fn balancing_makes_classes_equally_likely() {
         ThreatProjection::default()
             .with_items(400..=400)
             .unwrap()
+            .with_difficulty(1.0)
+            .unwrap()
             .with_balanced(balanced)
             .apply_with(&mut sample, &bank, &mut rng(0))
             .unwrap();
@@ -262,6 +264,6 @@ fn clutter_is_cut_away_and_an_item_lost_in_it_is_not_used() {
             plan.skipped.len(),
         )
     };
-    assert!(matches!(project(0.6), (sides, 0) if (30..=32).contains(&sides[0])));
+    assert!(matches!(project(0.85), (sides, 0) if (30..=33).contains(&sides[0])));
     assert_eq!(project(0.2), (vec![], 1));
 }

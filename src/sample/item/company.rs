@@ -80,7 +80,7 @@ pub(crate) fn neighbours(
             return None;
         }
         let labelled = other.spans(size);
-        if span::intersect(&labelled, covered).is_empty() {
+        if !span::overlap(&labelled, covered) {
             return None;
         }
         let found = other.mask.is_none().then(|| find(other)).flatten();
@@ -131,7 +131,7 @@ pub(crate) fn parts(
         unshared = span::subtract(&unshared, &shown);
         // A shape that was found in a box may take in another object that merely lies beside it.
         let rest = span::subtract(&own, &shown);
-        let apart = span::intersect(&span::grow(&shown, size), &rest).is_empty();
+        let apart = !span::overlap(&span::grow(&shown, size), &rest);
         if object.mask.is_none() && apart && !rest.is_empty() {
             own = rest;
         }
