@@ -22,7 +22,7 @@ GOOD = 0.7
 GROUND_MARGIN = 5
 GROUND_PERCENTILE = 67
 
-AS_IT_IS = bgmix.Transform({"type": "threat_projection", "items": 1, "scale": 1, "angle": 0, "flip_probability": 0})
+AS_IT_IS = {"type": "threat_projection", "items": 1, "scale": 1, "angle": 0, "flip_probability": 0}
 
 
 def true_loss(image: NDArray[Any], mask: NDArray[Any]) -> NDArray[Any]:
@@ -35,11 +35,10 @@ def true_loss(image: NDArray[Any], mask: NDArray[Any]) -> NDArray[Any]:
     return np.asarray((1 - np.minimum(image / ground, 1).mean(2)) * mask)
 
 
-def cut_loss(image: NDArray[Any], box: NDArray[Any], mask: NDArray[Any] | None) -> NDArray[Any] | None:
+def cut_loss(bank: bgmix.Source, label: int) -> NDArray[Any] | None:
     """Return the loss of the item as it is painted on white where it lay, or None if it is not used."""
-    bank = bgmix.Samples([(image, [box], [0], None if mask is None else [mask])])
-    white = np.ones(image.shape, np.float32)
-    drawn = AS_IT_IS(white, bank=bank, seed=0).plan
+    white = np.ones(bank[0].image.shape, np.float32)
+    drawn = bgmix.Transform(AS_IT_IS | {"classes": [str(label)]})(white, bank=bank, seed=0).plan
     assert drawn is not None
     if not drawn.ops:
         return None
@@ -55,10 +54,12 @@ def scores(dataset: bgmix.Dataset, with_masks: bool) -> Iterator[tuple[str, floa
     for index in range(len(dataset)):
         sample = dataset[index]
         image = np.dstack([sample.image] * 3) if sample.image.ndim == 2 else sample.image
-        for box, label, mask in zip(
-            sample.boxes, sample.labels, () if sample.masks is None else sample.masks, strict=True
-        ):
-            found = cut_loss(image, box, mask if with_masks else None)
+        if sample.masks is None:
+            continue
+        # Each object is a class of its own, so that it can be asked for among its neighbours.
+        bank = bgmix.Samples([(image, sample.boxes, range(len(sample.boxes)), sample.masks if with_masks else None)])
+        for number, (label, mask) in enumerate(zip(sample.labels, sample.masks, strict=True)):
+            found = cut_loss(bank, number)
             if found is None:
                 yield dataset.classes[label], None
                 continue
