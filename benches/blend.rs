@@ -41,7 +41,8 @@ fn patch<T: Channel>(
             })
         });
     });
-    // `transmit` gets white patches, as darkening again and again would end in slow subnormal floats.
+    // `transmit` gets white patches, as darkening again and again would end in slow subnormal
+    // floats.
     for (kind, blend) in [("alpha", Blend::Alpha), ("transmit", Blend::Transmit)] {
         let spm = Op::SelfPatch {
             from,

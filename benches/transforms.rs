@@ -39,8 +39,8 @@ fn transforms(criterion: &mut Criterion) {
             })
         });
         for (name, pipeline) in &cases {
-            // What keeps the size works on pixels that it owns, as it does after decoding. They darken
-            // from call to call, which is why projection is allowed any place.
+            // What keeps the size works on pixels that it owns, as it does after decoding. They
+            // darken from call to call, which is why projection is allowed any place.
             let in_place = pipeline.needs() != Needs::Sample
                 || name == "random erasing"
                 || name.ends_with("flip");

@@ -13,13 +13,15 @@ use clap::Parser;
 
 use common::{say, tell};
 
-/// Prints COCO AP and detection rates for each split and subset, with their mean and the pooled result.
+/// Prints COCO AP and detection rates for each split and subset, with their mean and the pooled
+/// result.
 #[derive(Parser)]
 struct Args {
     /// A COCO, VOC, YOLO or six-column dataset [default: generated bags, with made-up detections]
     #[arg(requires = "results")]
     dataset: Option<PathBuf>,
-    /// COCO results files or Ultralytics' predictions.json, as SPLIT=FILE; just FILE with --split, or if there is one split
+    /// COCO results files or Ultralytics' predictions.json, as SPLIT=FILE; just FILE with --split,
+    /// or if there is one split
     #[arg(value_name = "[SPLIT=]FILE")]
     results: Vec<String>,
     /// The split of a results file that names none

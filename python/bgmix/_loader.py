@@ -1,6 +1,7 @@
 """Batches for training."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
@@ -13,6 +14,9 @@ from ._dataset import Path
 from ._sample import read_attributes
 from ._source import Source
 from ._transforms import Config, Sequence, Transform, to_json
+
+OFTEN = 1 / 3
+"""A transform that leaves something out of more than this fraction of a batch hardly works."""
 
 
 class _Fields(NamedTuple):
@@ -118,6 +122,7 @@ class Loader:
         self._native = _native.Loader(source._native, pipeline, donors, to_json(options), normalise)
         self._masks = masks
         self._next_epoch = 0
+        self._has_warned = False
 
     def epoch(self, epoch: int, start_batch: int = 0) -> Iterator[Batch]:
         """Start an epoch, at a later batch if resuming. Dropping the iterator stops its threads."""
@@ -142,4 +147,11 @@ class Loader:
         named.kept = kept
         named.visible = visible
         named.attributes = list(map(read_attributes, attributes, map(len, boxes)))
+        self._warn_of_skips(named.plans)
         return named
+
+    def _warn_of_skips(self, plans: list[_native.Plan]) -> None:
+        reasons = [reason for plan in plans for reason in plan.skipped[:1]]
+        if not self._has_warned and len(reasons) > max(1, OFTEN * len(plans)):
+            self._has_warned = True
+            warnings.warn(f"in {len(reasons)} of a batch's {len(plans)} images: {reasons[0]}", stacklevel=3)

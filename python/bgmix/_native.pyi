@@ -17,6 +17,9 @@ class Plan:
     def ops(self) -> list[dict[str, Any]]:
         """The operations, as dicts."""
     @property
+    def skipped(self) -> list[str]:
+        """Why something that was drawn was left out."""
+    @property
     def changes_pixels(self) -> bool:
         """Whether any pixel may have changed."""
     @property

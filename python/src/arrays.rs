@@ -105,10 +105,10 @@ fn paint_typed<T: Channel + Element, R: Send>(
     let row_stride = (stride(0, row) / value) as usize;
     let first = array.data().wrapping_sub(if reversed { 2 } else { 0 });
     let values_at = |y: usize, len: usize| {
-        // SAFETY: by the strides checked above, a row is `row` adjacent, aligned values of the array,
-        // and so are all rows together where `row_stride == row`. `_exclusive` keeps them alive and
-        // from other Rust borrowers, and each is asked for once. No slice spans a gap between rows,
-        // which another view may own.
+        // SAFETY: by the strides checked above, a row is `row` adjacent, aligned values of the
+        // array, and so are all rows together where `row_stride == row`. `_exclusive` keeps them
+        // alive and from other Rust borrowers, and each is asked for once. No slice spans a gap
+        // between rows, which another view may own.
         unsafe { std::slice::from_raw_parts_mut(first.add(y * row_stride), len) }
     };
     let paint = |values: &mut [T]| {

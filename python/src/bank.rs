@@ -15,7 +15,9 @@ impl Bank {
     /// A library or a dataset, and what opening it mended.
     #[staticmethod]
     fn open(py: Python<'_>, path: PathBuf) -> PyResult<(Self, String)> {
-        let (bank, report) = py.detach(|| bgmix::items::open_bank(path, None)).or_raise()?;
+        let (bank, report) = py
+            .detach(|| bgmix::items::open_bank(path, None))
+            .or_raise()?;
         Ok((Self(bank), report.to_string()))
     }
 

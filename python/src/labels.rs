@@ -152,8 +152,8 @@ impl Packed<'_> {
     }
 }
 
-/// Boxes, labels, masks, crowd flags, indices in the input, visible fractions, and the attributes as
-/// JSON if there are any.
+/// Boxes, labels, masks, crowd flags, indices in the input, visible fractions, and the attributes
+/// as JSON if there are any.
 pub type Labels<'py> = (
     Bound<'py, PyArray2<f32>>,
     Bound<'py, PyArray1<i64>>,

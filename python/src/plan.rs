@@ -38,6 +38,12 @@ impl Plan {
         self.__getitem__(py, "ops")
     }
 
+    /// Why something that was drawn was left out.
+    #[getter]
+    fn skipped(&self) -> Vec<String> {
+        self.0.skipped.clone()
+    }
+
     /// Whether any pixel may have changed.
     #[getter]
     fn changes_pixels(&self) -> bool {

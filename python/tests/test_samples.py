@@ -106,3 +106,18 @@ resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30))
 with pytest.raises(ValueError, match="no memory"):
     next(iter(bgmix.Loader(bgmix.SyntheticBags(16, (32, 32)), size=8000, threads=1)))
 """)
+
+
+def test_a_loader_whose_bank_has_no_good_item_warns():
+    blank = bgmix.Samples([(np.full((60, 60), 255, np.uint8), [[9, 9, 40, 40]], [0])] * 4)
+    with pytest.warns(UserWarning, match="4 of a batch's 4 images.*too faint"):
+        list(bgmix.Loader(blank, PROJECT))
+
+
+def test_a_library_is_a_loaders_bank(example, tmp_path):
+    example("items", "--out", tmp_path / "library")
+    for picture in (tmp_path / "library/items").glob("[KWS]*/*.png"):
+        picture.unlink()
+    bags = bgmix.Samples([(np.full((200, 200, 3), 200, np.uint8),)] * 4, ["Baton", "gun"])
+    for bank in tmp_path / "library", pickle.loads(pickle.dumps(bgmix.Bank(tmp_path / "library"))):
+        assert set(np.concatenate(next(iter(bgmix.Loader(bags, PROJECT, bank=bank))).labels)) == {1}

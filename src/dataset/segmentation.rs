@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::json::Number;
-use crate::geometry::{Rect, span};
+use crate::geometry::{Rect, raster, span};
 use crate::{Mask, Polygon, Size};
 
 /// A `segmentation` value as it is written.
@@ -104,14 +104,14 @@ fn from_counts(counts: &[u32], [width, height]: Size) -> Result<Mask, String> {
         }
         at = end;
     }
-    Ok(Mask::from_spans(span::transpose(&columns)))
+    Ok(Mask::from_spans(raster::transpose(&columns)))
 }
 
 /// The mask as alternating runs of outside and inside pixels, down the columns.
 pub(crate) fn to_counts(mask: &Mask, [width, height]: Size) -> Vec<u32> {
     let mut counts: Vec<u32> = Vec::new();
     let mut at = 0;
-    for column in span::transpose(&mask.spans([width, height])) {
+    for column in raster::transpose(&mask.spans([width, height])) {
         let start = column.y * height + column.left;
         let length = column.right - column.left;
         match counts.last_mut() {

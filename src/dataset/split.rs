@@ -29,8 +29,8 @@ impl std::fmt::Display for ImageId {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Record {
-    /// Its id in a COCO file. In other formats, its stem if all of the split's are distinct numbers,
-    /// and otherwise its position in the split, counted from 1.
+    /// Its id in a COCO file. In other formats, its stem if all of the split's are distinct
+    /// numbers, and otherwise its position in the split, counted from 1.
     pub id: ImageId,
     /// The image's path within the dataset, with forward slashes.
     pub key: String,

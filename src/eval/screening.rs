@@ -19,7 +19,8 @@ pub struct Screening {
     pub false_alarm_rate: f64,
     /// The lowest threshold that keeps to that rate; `None` if every detection may count.
     pub threshold: Option<f64>,
-    /// The fraction of threats that a detection of their class matches, at a box IoU of 0.5 or more.
+    /// The fraction of threats that a detection of their class matches, at a box IoU of 0.5 or
+    /// more.
     pub threats_found: f64,
     /// The fraction of bags with a threat that raise an alarm, for whatever reason.
     pub bags_flagged: f64,

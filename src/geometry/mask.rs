@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::span::Runs;
-use super::{Affine, BBox, Rect, Size, Span, span};
+use super::{Affine, BBox, Rect, Size, Span, outline, raster, span};
 use crate::{Error, Result};
 
 /// The corners of a closed shape, as `[x, y]` in pixels.
@@ -135,7 +135,7 @@ impl Mask {
         if let Some([only]) = self.polygons() {
             return only.clone();
         }
-        span::outline(&self.spans(size))
+        outline::of(&self.spans(size))
     }
 
     pub(crate) fn spans(&self, size: Size) -> Cow<'_, [Span]> {
@@ -143,7 +143,7 @@ impl Mask {
             Shape::Polygons(polygons) => span::union(
                 polygons
                     .iter()
-                    .flat_map(|polygon| span::fill(polygon, size))
+                    .flat_map(|polygon| raster::fill(polygon, size))
                     .collect(),
             )
             .into(),
@@ -163,7 +163,7 @@ impl Mask {
                     .map(|polygon| polygon.iter().map(|&corner| map.point(corner)).collect())
                     .collect(),
             ),
-            Shape::Runs(Runs(spans)) => Shape::Runs(Runs(span::mapped(spans, map, size))),
+            Shape::Runs(Runs(spans)) => Shape::Runs(Runs(raster::mapped(spans, map, size))),
         })
     }
 }

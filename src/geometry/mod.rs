@@ -4,6 +4,8 @@ mod affine;
 mod bbox;
 mod free_space;
 mod mask;
+pub(crate) mod outline;
+pub(crate) mod raster;
 mod rect;
 pub(crate) mod span;
 

@@ -41,7 +41,7 @@ impl Library {
         };
         let items: Result<Vec<_>> = crate::threads::pool(0)?.install(cut_all);
         for (scan, item) in scans.into_iter().zip(items?) {
-            let class = self.class(&scan.class);
+            let class = self.class_of_folder(&scan.class);
             self.add(class, scan.key, 0, item);
         }
         self.inputs.push(folder.to_owned());

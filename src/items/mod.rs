@@ -1,4 +1,5 @@
-//! Libraries of threat items: cut once, judged, and stored as pictures that people can look through.
+//! Libraries of threat items: cut once, judged, and stored as pictures that people can look
+//! through.
 //!
 //! ```
 //! use bgmix::items::Library;
@@ -32,7 +33,7 @@ pub use self::index::{LIBRARY_VERSION, Rejected};
 use crate::dataset::{Dataset, UniqueNames, stem};
 use crate::sample::bank::shelf::{Shelf, StoredItem};
 use crate::sample::item::{Donor, Item, ShowThrough};
-use crate::{Bank, Error, Object, PixelFormat, Rejection, Result, Source};
+use crate::{Bank, Error, PixelFormat, Rejection, Result, Source};
 
 /// The folder of the items' pictures, which has a folder for each class.
 const PICTURES: &str = "items";
@@ -53,8 +54,8 @@ pub struct Library {
     inputs: Vec<PathBuf>,
 }
 
-/// Opens a library, or else a dataset, as a bank. `split` names the dataset's split; by default it is
-/// the training split, or the only one.
+/// Opens a library, or else a dataset, as a bank. `split` names the dataset's split; by default it
+/// is the training split, or the only one.
 ///
 /// Also returns what opening a dataset mended or passed over.
 ///
@@ -126,15 +127,19 @@ impl Library {
 
     /// The index of the class with this name, which is added if it is new.
     fn class(&mut self, name: &str) -> u32 {
-        let known = self
-            .classes
-            .iter()
-            .position(|known| known.to_lowercase() == name.to_lowercase());
+        let known = self.classes.iter().position(|known| known == name);
         known.unwrap_or_else(|| {
             self.classes.push(name.to_owned());
             self.folders.push(self.folder_names.claim(name));
             self.classes.len() - 1
         }) as u32
+    }
+
+    /// The class that a folder of this name stands for, in any letter case.
+    fn class_of_folder(&mut self, name: &str) -> u32 {
+        let is_alike = |folder: &String| folder.to_lowercase() == name.to_lowercase();
+        let known = self.folders.iter().position(is_alike);
+        known.map_or_else(|| self.class(name), |class| class as u32)
     }
 
     fn add(&mut self, class: u32, image: String, object: usize, item: Result<Item, Rejection>) {
@@ -224,20 +229,17 @@ fn cut(bank: &Bank, image: usize) -> Result<Vec<Outcome>> {
         return Err(Error::invalid(format_args!("image {key:?}"), cause));
     }
     let donor = Donor::new(sample, PixelFormat::RGB8);
-    let verdicts = bank.judge(&donor)?.into_iter().zip(&donor.sample().objects);
-    let outcome = |((object, cut), label): (
-        (usize, Result<crate::sample::item::CutItem, Rejection>),
-        &Object,
-    )| {
+    let mut outcomes = Vec::new();
+    for ((object, cut), label) in bank.judge(&donor)?.into_iter().zip(&donor.sample().objects) {
         // A picture stands for one label.
         let alone = |item: Arc<Item>| Arc::into_inner(item).filter(|item| item.parts.len() == 1);
         let item = cut.and_then(|cut| alone(cut.item).ok_or(Rejection::Entangled));
-        Outcome {
+        outcomes.push(Outcome {
             image: key.clone(),
             object,
             class: label.class,
             item,
-        }
-    };
-    Ok(verdicts.map(outcome).collect())
+        });
+    }
+    Ok(outcomes)
 }

@@ -1,7 +1,7 @@
 //! Opening a stored library.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -54,24 +54,20 @@ impl Library {
         for scan in alone::list(&folder.join(PICTURES))? {
             let name = format!("{PICTURES}/{}", scan.key);
             let entry = entries.get(name.as_str()).copied();
-            let of_folder = library
-                .folders
-                .iter()
-                .position(|folder| *folder == scan.class);
-            let class = match (entry, of_folder) {
-                (Some(entry), _) => library.class(&entry.class),
-                (None, Some(class)) => class as u32,
-                (None, None) => library.class(&scan.class),
+            let class = match entry {
+                Some(entry) => library.class(&entry.class),
+                None => library.class_of_folder(&scan.class),
             };
             library.picture_names.claim(stem(&name));
-            pictures.push((scan.path, name, class, entry));
+            pictures.push(Picture {
+                path: scan.path,
+                name,
+                class,
+                entry,
+            });
         }
-        let read =
-            |(path, name, class, entry): (std::path::PathBuf, String, u32, Option<&Entry>)| {
-                read_item(&path, name, class, entry)
-            };
-        let items: Result<_> =
-            crate::threads::pool(0)?.install(|| pictures.into_par_iter().map(read).collect());
+        let read_all = || pictures.into_par_iter().map(read_item).collect();
+        let items: Result<_> = crate::threads::pool(0)?.install(read_all);
         library.items = items?;
         if library.items.is_empty() {
             return Err(Error::file(
@@ -100,7 +96,21 @@ fn read_index(path: &Path) -> Result<Index> {
     serde_json::from_str(&text).map_err(invalid)
 }
 
-fn read_item(path: &Path, name: String, class: u32, entry: Option<&Entry>) -> Result<StoredItem> {
+/// A file in a library, with what the index says of it.
+struct Picture<'a> {
+    path: PathBuf,
+    name: String,
+    class: u32,
+    entry: Option<&'a Entry>,
+}
+
+fn read_item(file: Picture<'_>) -> Result<StoredItem> {
+    let Picture {
+        ref path,
+        name,
+        class,
+        entry,
+    } = file;
     let picture = read_image(path)?;
     let item = match entry {
         None => alone::cut(picture),

@@ -29,8 +29,8 @@ const PANEL: Size = [220, 220];
 const CAPTION_LETTERS: usize = 27;
 
 impl Library {
-    /// Writes the library to `out`, which must be new or empty. The index appears last, so a run that
-    /// fails or is killed leaves no library.
+    /// Writes the library to `out`, which must be new or empty. The index appears last, so a run
+    /// that fails or is killed leaves no library.
     ///
     /// # Errors
     ///

@@ -12,6 +12,8 @@ mod prefetch;
 mod project;
 mod remap;
 mod row_order;
+mod scalar;
+mod texel;
 mod turn;
 mod vector;
 
@@ -21,7 +23,8 @@ pub use level::SimdLevel;
 pub(crate) use level::level;
 #[cfg(feature = "loader")]
 pub(crate) use prefetch::prefetch;
-pub(crate) use project::{Fusion, MAX_ITEM_SIDE, Texel, Texture, metal, project};
+pub(crate) use project::{Fusion, MAX_ITEM_SIDE, Texture, project};
 pub(crate) use remap::{Remap, Sink};
 pub(crate) use row_order::RowOrder;
+pub(crate) use texel::{Texel, metal};
 pub(crate) use turn::quarter_turn;

@@ -6,57 +6,19 @@
 use fearless_simd::dispatch;
 
 use super::level::level;
+use super::scalar::{STEPS, exp2, greater, lerp_bytes, lesser, log2, round};
+use super::texel::{Texel, metal, transmission};
 use crate::geometry::{Affine, Size, Span};
 use crate::pixels::{Canvas, Depth, PixelFormat};
 
 /// Pixels in a block: enough to hide the loops' overhead, and few enough for the first-level cache.
 const BLOCK: usize = 256;
 
-/// From here up an `f32` steps by 1, so that adding it rounds, and the low bits are the integer.
-const WHOLE: f32 = 8_388_608.0;
+/// Positions are written this many at a time: one of the widest vectors.
+const CHUNK: usize = 16;
 
-/// Positions between texels are counted in this many steps.
-const STEPS: u32 = 256;
-
-/// The longest side of an item. Its positions, in [`STEPS`], must stay below [`WHOLE`].
+/// The longest side of an item. Its positions, in [`STEPS`], must be few enough to [`round`].
 pub(crate) const MAX_ITEM_SIDE: u32 = 16_384;
-
-/// One pixel of an item: three transmissions, then how much of the pixel is the item's.
-///
-/// Transmissions are stored as their square roots, which keeps detail in steel.
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(transparent)]
-pub(crate) struct Texel([u8; 4]);
-
-impl Texel {
-    /// Nothing of the item.
-    pub const BLANK: Self = Self([255, 255, 255, 0]);
-
-    /// From values between 0 and 1.
-    pub fn new(transmission: [f32; 3], cover: f32) -> Self {
-        let [red, green, blue] = transmission.map(f32::sqrt);
-        Self([red, green, blue, cover].map(|value| (value * 255.0 + 0.5) as u8))
-    }
-
-    pub fn transmission(self) -> [f32; 3] {
-        [0, 1, 2].map(|lane| transmission(self.0[lane].into()))
-    }
-}
-
-/// From a stored square root. 255 gives exactly 1, so that a blank texel changes nothing.
-#[inline(always)]
-fn transmission(root: f32) -> f32 {
-    const FULL: f32 = 255.0 * 255.0;
-    1.0 - (FULL - root * root) * (1.0 / FULL)
-}
-
-/// How metallic a pixel of an item is, from 0 to 1. Scanners draw metal dark in red.
-#[inline(always)]
-pub(crate) fn metal(red_transmission: f32) -> f32 {
-    /// Steel that passes this fraction of the red is as blue as steel gets.
-    const SOLID: f32 = 0.3;
-    lesser((1.0 - red_transmission) * (1.0 / (1.0 - SOLID)), 1.0)
-}
 
 /// How an item's transmission combines with the bag. `air` is in the image's own scale.
 #[derive(Clone, Copy)]
@@ -210,25 +172,23 @@ impl Block {
 
     /// The centre of each pixel, in x and in y.
     #[inline(always)]
-    fn places(&self) -> [[f32; BLOCK + Self::CHUNK]; 2] {
-        let mut xs = [0.0; BLOCK + Self::CHUNK];
-        let mut ys = [0.0; BLOCK + Self::CHUNK];
+    fn places(&self) -> [[f32; BLOCK + CHUNK]; 2] {
+        let mut xs = [0.0; BLOCK + CHUNK];
+        let mut ys = [0.0; BLOCK + CHUNK];
         let mut start = 0;
         for span in &self.spans {
             let len = (span.right - span.left) as usize;
             // Whole chunks are written, and the next span overwrites what is too much.
-            for done in (0..len).step_by(Self::CHUNK) {
+            for done in (0..len).step_by(CHUNK) {
                 let first = (span.left + done as u32) as f32 + 0.5;
-                let chunk: [f32; Self::CHUNK] = std::array::from_fn(|index| first + index as f32);
-                xs[start + done..][..Self::CHUNK].copy_from_slice(&chunk);
-                ys[start + done..][..Self::CHUNK].fill(span.y as f32 + 0.5);
+                let chunk: [f32; CHUNK] = std::array::from_fn(|index| first + index as f32);
+                xs[start + done..][..CHUNK].copy_from_slice(&chunk);
+                ys[start + done..][..CHUNK].fill(span.y as f32 + 0.5);
             }
             start += len;
         }
         [xs, ys]
     }
-
-    const CHUNK: usize = 16;
 
     /// One lane for each value of the band. The common types have loops that vectorise.
     #[inline(always)]
@@ -312,96 +272,6 @@ fn fuse(bag: &mut Lane, lane: usize, texels: &[u32; BLOCK], fusion: Fusion) {
                 let item = weight * log2(transmission(byte(texel, lane)));
                 let fused = air * exp2(item + (2.0 - weight) * log2(*value * (1.0 / air)));
                 *value += (fused - *value) * (byte(texel, 3) * (1.0 / 255.0));
-            }
-        }
-    }
-}
-
-/// Interpolates four bytes at once, two in each half, by `weight` in [`STEPS`].
-#[inline(always)]
-fn lerp_bytes(a: u32, b: u32, weight: u32) -> u32 {
-    const EVEN: u32 = 0x00ff_00ff;
-    const HALF: u32 = 0x0080_0080;
-    // `a · (STEPS − weight) + b · weight` with one product. What wraps on the way unwraps in the sum.
-    let mix =
-        |a: u32, b: u32| (a * STEPS + HALF).wrapping_add(b.wrapping_sub(a).wrapping_mul(weight));
-    (mix(a & EVEN, b & EVEN) >> 8 & EVEN) | (mix(a >> 8 & EVEN, b >> 8 & EVEN) & !EVEN)
-}
-
-/// The nearest integer to a value from 0 up to [`WHOLE`]. `as` saturates, which is slow in vectors.
-#[inline(always)]
-fn round(value: f32) -> u32 {
-    (value + WHOLE).to_bits().wrapping_sub(WHOLE.to_bits())
-}
-
-/// Unlike `f32::min` this is one instruction. NaN gives `limit`.
-#[inline(always)]
-fn lesser(value: f32, limit: f32) -> f32 {
-    if value < limit { value } else { limit }
-}
-
-#[inline(always)]
-fn greater(value: f32, limit: f32) -> f32 {
-    if value > limit { value } else { limit }
-}
-
-const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
-const EXPONENT_BIAS: i32 = f32::MAX_EXP - 1;
-
-/// To within 0.0002. Values too dark to matter count as a tiny one.
-#[inline(always)]
-fn log2(value: f32) -> f32 {
-    const TINY: f32 = 1e-9;
-    /// A least-squares fit of `log2(1 + x) / x` from 0 to 1.
-    const SERIES: [f32; 4] = [1.438_545_4, -0.678_071_5, 0.323_610_5, -0.084_273_2];
-    let bits = greater(value, TINY).to_bits();
-    let exponent = (bits >> MANTISSA_BITS) as i32 - EXPONENT_BIAS;
-    let x = f32::from_bits(bits & ((1 << MANTISSA_BITS) - 1) | 1f32.to_bits()) - 1.0;
-    exponent as f32 + x * (SERIES[0] + x * (SERIES[1] + x * (SERIES[2] + x * SERIES[3])))
-}
-
-/// To within 0.1%.
-#[inline(always)]
-fn exp2(value: f32) -> f32 {
-    /// Far beyond any image, and within what an `f32`'s exponent holds.
-    const LIMIT: f32 = 100.0;
-    /// The first terms of the Taylor series.
-    const SERIES: [f32; 3] = [std::f32::consts::LN_2, 0.240_226_5, 0.055_504_1];
-    let value = lesser(greater(value, -LIMIT), LIMIT);
-    let exponent = round(value + EXPONENT_BIAS as f32);
-    let x = value - (exponent as i32 - EXPONENT_BIAS) as f32;
-    f32::from_bits(exponent << MANTISSA_BITS)
-        * (1.0 + x * (SERIES[0] + x * (SERIES[1] + x * SERIES[2])))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_series_are_as_close_as_they_claim() {
-        for value in (1..4000).map(|step| step as f32 / 1000.0) {
-            assert!((log2(value) - value.log2()).abs() < 2e-4, "{value}");
-            assert!(
-                (exp2(-value) / (-value).exp2() - 1.0).abs() < 1e-3,
-                "{value}"
-            );
-        }
-    }
-
-    #[test]
-    fn four_bytes_interpolate_as_each_does_alone() {
-        for (a, b) in [
-            ([0, 255, 7, 255], [255, 0, 200, 255]),
-            ([255, 1, 0, 9], [0, 2, 0, 8]),
-        ] {
-            for weight in 0..STEPS {
-                let one = |lane: usize| {
-                    (u32::from(a[lane]) * (STEPS - weight) + u32::from(b[lane]) * weight + 128)
-                        / STEPS
-                };
-                let all = lerp_bytes(u32::from_le_bytes(a), u32::from_le_bytes(b), weight);
-                assert_eq!(all.to_le_bytes().map(u32::from), [0, 1, 2, 3].map(one));
             }
         }
     }

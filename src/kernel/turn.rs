@@ -48,7 +48,8 @@ struct Turn<'a> {
 }
 
 impl Turn<'_> {
-    /// The input row that becomes an output column, and the output row that an input column becomes.
+    /// The input row that becomes an output column, and the output row that an input column
+    /// becomes.
     #[inline(always)]
     fn rows(&self, output_column: usize, input_column: usize) -> (usize, usize) {
         if self.clockwise {

@@ -63,7 +63,8 @@ impl<T: Element> Loader<T> {
         Ok(Self(Arc::new(worker)))
     }
 
-    /// Takes donor images and items from `bank`, whose classes are matched with the source's by name.
+    /// Takes donor images and items from `bank`, whose classes are matched with the source's by
+    /// name.
     ///
     /// # Errors
     ///
@@ -88,7 +89,8 @@ impl<T: Element> Loader<T> {
             .div_ceil(self.0.options.batch_size)
     }
 
-    /// The donors, as [`Plan::apply_sample`](crate::Plan::apply_sample) takes them to replay an item.
+    /// The donors, as [`Plan::apply_sample`](crate::Plan::apply_sample) takes them to replay an
+    /// item.
     pub fn bank(&self) -> &Bank {
         &self.0.bank
     }

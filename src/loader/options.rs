@@ -36,8 +36,8 @@ pub struct LoaderOptions {
     pub fill: Color,
     /// The order of values. Default: NCHW.
     pub layout: Layout,
-    /// For pictures, 3 for RGB or 1 for grey, whichever they are. For scans of two or four energies,
-    /// that number. Default: 3.
+    /// For pictures, 3 for RGB or 1 for grey, whichever they are. For scans of two or four
+    /// energies, that number. Default: 3.
     pub channels: usize,
     /// What `f32` output subtracts, on a scale of 0 to 255. Default: ImageNet's.
     pub mean: [f32; 3],

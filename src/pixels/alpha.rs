@@ -1,4 +1,5 @@
-//! Transparent pixels. Their stored colour is arbitrary, and often black, which would read as steel.
+//! Transparent pixels. Their stored colour is arbitrary, and often black, which would read as
+//! steel.
 
 use super::{Canvas, Channel, Depth, Scan};
 

@@ -5,10 +5,10 @@
 use super::labels::Labels;
 use super::warp::Warp;
 use super::{DropReason, LazyScan, Needs, PowerFusion, Scene};
-use crate::geometry::{Rect, Size, Span, check_size, span};
+use crate::geometry::{Rect, Size, check_size};
 use crate::kernel::{self, Blend, Mix, RowOrder};
 use crate::pixels::{Color, View};
-use crate::sample::{Object, Sample};
+use crate::sample::Sample;
 use crate::{Error, Result};
 
 pub(super) enum Composite<'a> {
@@ -66,20 +66,6 @@ pub(super) struct Projection<'a> {
     pub scale: f32,
     pub center: [f32; 2],
     pub power: Option<PowerFusion>,
-}
-
-/// Pastes in a row from one donor with one shift. They show one piece of that donor, so they do not
-/// cover each other, and an object that lies in several of them gets one label.
-#[derive(Debug)]
-pub(super) struct PasteRun {
-    /// The index that the next operation has if it goes on with the run.
-    next_op: usize,
-    key: String,
-    shift: [i32; 2],
-    /// The donor's objects that it has pasted.
-    objects: Vec<usize>,
-    /// How many of the scene's last objects the run has brought.
-    brought: usize,
 }
 
 impl<'a> DonorPart<'a> {
@@ -266,91 +252,11 @@ impl Scene<'_> {
         self.labels
             .cover_rects(rects, size, min_visible, DropReason::Erased);
     }
-
-    fn paste(&mut self, key: &str, index: usize, shift: [i32; 2], min_visible: f32) -> Result<()> {
-        let size = self.size();
-        let donor = self.donor(key)?;
-        let donor_size = donor.image.size();
-        let pasted = donor.donated(key, index)?;
-        let taken = pasted.spans(donor_size);
-        let step = shift.map(i64::from);
-        let covered = span::shift(&taken, step, size);
-        kernel::copy_spans(self.canvas(), donor.image.view(), &covered, step);
-
-        let op = self.plan.ops.len();
-        let goes_on = |run: &PasteRun| run.next_op == op && run.key == key && run.shift == shift;
-        let run = self.paste_run.take().filter(|run| goes_on(run));
-        let own = self.labels.objects.len() - run.as_ref().map_or(0, |run| run.brought);
-        let mut earlier = self.labels.objects.split_off(own);
-        self.labels
-            .cover(&covered, size, min_visible, DropReason::Covered);
-
-        let mut objects = run.map(|run| run.objects).unwrap_or_default();
-        objects.push(index);
-        let mut brought = passengers(&donor, &objects, &taken, min_visible);
-        brought.objects.push(pasted.clone());
-        earlier.retain(|object| {
-            brought
-                .objects
-                .iter()
-                .all(|again| again.origin != object.origin)
-        });
-        brought.trim(donor_size);
-        brought.shift(step, donor_size, size, 0.0);
-
-        self.paste_run = Some(Box::new(PasteRun {
-            next_op: op + 1,
-            key: key.to_owned(),
-            shift,
-            objects,
-            brought: earlier.len() + brought.objects.len(),
-        }));
-        self.labels.objects.append(&mut earlier);
-        self.labels.append(brought);
-        Ok(())
-    }
-}
-
-/// The labels that come along with `taken`, which are the pixels of the last `pasted` object. Each is
-/// cut to all that has been pasted.
-fn passengers(donor: &Sample, pasted: &[usize], taken: &[Span], min_visible: f32) -> Labels {
-    let size = donor.image.size();
-    let is_pasted = |object: &Object| {
-        object
-            .origin
-            .in_donor()
-            .is_some_and(|index| pasted.contains(&index))
-    };
-    let shows = |object: &Object| !is_pasted(object) && span::overlap(&object.spans(size), taken);
-    let mut labels = labels_near(donor, span::bounds(taken).unwrap_or_default(), shows);
-    if !labels.objects.is_empty() {
-        let all = donor.objects.iter().filter(|object| is_pasted(object));
-        let region = all.flat_map(|object| object.spans(size).into_owned());
-        labels.keep_within(&span::union(region.collect()), size, min_visible);
-        // These were never the scene's, so it has not lost them.
-        labels.dropped.clear();
-    }
-    labels
-}
-
-/// The labels of a donor that touch `rect`, of the objects that are `wanted`.
-fn labels_near(donor: &Sample, rect: Rect, wanted: impl Fn(&Object) -> bool) -> Labels {
-    let size = donor.image.size();
-    let objects = donor
-        .objects
-        .iter()
-        .filter(|object| object.bbox.touches(rect, size) && wanted(object));
-    let remains = donor
-        .image
-        .remains
-        .iter()
-        .filter(|bbox| bbox.touches(rect, size));
-    Labels::new(objects.cloned().collect(), remains.copied().collect())
 }
 
 /// The labels that a rectangle of a donor holds, as if it were cropped out.
 fn labels_in(donor: &Sample, rect: Rect) -> Labels {
-    let mut labels = labels_near(donor, rect, |_| true);
+    let mut labels = Labels::near(donor, rect, |_| true);
     let to_corner = [rect.x, rect.y].map(|start| -i64::from(start));
     labels.shift(to_corner, donor.image.size(), rect.size(), 0.0);
     labels.dropped.clear();

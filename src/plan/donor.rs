@@ -78,8 +78,8 @@ impl Scene<'_> {
         Ok(donor)
     }
 
-    /// A donor's white is its stated level. Failing that, one of this image's depth is taken to come
-    /// from the same scanner, and any other to have the white of its type.
+    /// A donor's white is its stated level. Failing that, one of this image's depth is taken to
+    /// come from the same scanner, and any other to have the white of its type.
     fn donor_white(&mut self, key: &str, donor: &Scan) -> Result<f32> {
         let same_depth = donor.format().depth() == self.format().depth();
         let unstated = donor.white_level().is_none();

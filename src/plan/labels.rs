@@ -1,13 +1,13 @@
 //! The rule for labels: an object that can be seen has a label, and a label has an object that can
 //! be seen.
 //!
-//! Every step changes labels through these few methods. Cuts add up in [`Object::visible`]. Where an
-//! object is dropped with a little of it left, that place is kept as *remains*, which no patch
+//! Every step changes labels through these few methods. Cuts add up in [`Object::visible`]. Where
+//! an object is dropped with a little of it left, that place is kept as *remains*, which no patch
 //! takes as its source.
 
 use super::{DropReason, Dropped};
 use crate::geometry::{Affine, BBox, Mask, Rect, Size, Span, span};
-use crate::sample::Object;
+use crate::sample::{Object, Sample};
 
 /// Coordinates may pass an image's edge by this many pixels through rounding alone.
 const ROUNDING: f32 = 0.01;
@@ -28,6 +28,21 @@ impl Labels {
             remains,
             dropped: Vec::new(),
         }
+    }
+
+    /// The labels of a donor that touch `rect`, of the objects that are `wanted`.
+    pub fn near(donor: &Sample, rect: Rect, wanted: impl Fn(&Object) -> bool) -> Self {
+        let size = donor.image.size();
+        let objects = donor
+            .objects
+            .iter()
+            .filter(|object| object.bbox.touches(rect, size) && wanted(object));
+        let remains = donor
+            .image
+            .remains
+            .iter()
+            .filter(|bbox| bbox.touches(rect, size));
+        Self::new(objects.cloned().collect(), remains.copied().collect())
     }
 
     /// Takes in the labels of something that is put over the image.
@@ -107,7 +122,8 @@ impl Labels {
         }
     }
 
-    /// Cuts `holes` out of the objects. Covered objects get tight new boxes; erased ones keep theirs.
+    /// Cuts `holes` out of the objects. Covered objects get tight new boxes; erased ones keep
+    /// theirs.
     pub fn cover(&mut self, holes: &[Span], size: Size, min_visible: f32, reason: DropReason) {
         let Some(reach) = span::bounds(holes) else {
             return;

@@ -10,11 +10,13 @@ mod labels;
 mod lazy_scan;
 mod lower;
 mod op;
+mod paste;
 mod project;
 mod scene;
 mod tone;
 mod version_1;
 mod warp;
+mod white;
 
 use serde::{Deserialize, Serialize};
 
@@ -84,8 +86,8 @@ pub struct Plan {
     /// Why something that was drawn was left out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skipped: Vec<String>,
-    /// For each projection, how its item was cut out or which stored one it is, so that a replay does
-    /// not depend on the cutter.
+    /// For each projection, how its item was cut out or which stored one it is, so that a replay
+    /// does not depend on the cutter.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outlines: Vec<ItemOutline>,
 }
@@ -258,8 +260,8 @@ impl Plan {
         bbox.clipped([self.width, self.height])
     }
 
-    /// For each operation, the rectangle that it copied within the image and the one that it blended
-    /// into, if any, as they lie in the output.
+    /// For each operation, the rectangle that it copied within the image and the one that it
+    /// blended into, if any, as they lie in the output.
     #[cfg(feature = "preview")]
     pub(crate) fn patches(&self) -> Vec<[Option<BBox>; 2]> {
         let mut patches: Vec<[Option<BBox>; 2]> = Vec::new();

@@ -81,7 +81,8 @@ pub enum Op {
         min_visible: f32,
     },
     /// Multiplies an object of a donor image into the image, and adds its label and those of any
-    /// objects that come with it. [`Plan::outlines`](super::Plan::outlines) tells how it was cut out.
+    /// objects that come with it. [`Plan::outlines`](super::Plan::outlines) tells how it was cut
+    /// out.
     Project {
         /// The donor image.
         image: String,

@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::composite::Projection;
 use super::{Op, Scene};
-use crate::geometry::{Affine, BBox, Mask, span};
+use crate::geometry::{Affine, BBox, Mask, raster};
 use crate::kernel::{self, Fusion, Texture};
 use crate::sample::bank::{DrawnItem, ItemSource};
 use crate::sample::item::{Item, Part, ShowThrough};
 use crate::{Error, Result};
 
-/// What an [`Op::Project`] paints: the pixels of a donor that were cut out, or an item of a library.
+/// What an [`Op::Project`] paints: the pixels of a donor that were cut out, or an item of a
+/// library.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ItemOutline {
@@ -140,7 +141,7 @@ impl Scene<'_> {
             (None, None) => Fusion::Multiply,
         };
         let placement = projection.placement(|pose| item.bounds(pose));
-        let region = span::fill_mapped(&item.reach, placement.map(), self.size());
+        let region = raster::fill_mapped(&item.reach, placement.map(), self.size());
         for (band, texels) in item.bands.iter().enumerate() {
             let texture = Texture {
                 texels,
@@ -164,7 +165,8 @@ impl Scene<'_> {
                 self.labels.remains.push(bbox);
                 continue;
             };
-            // An object without a mask keeps its shape too, so that later cuts are measured on that.
+            // An object without a mask keeps its shape too, so that later cuts are measured on
+            // that.
             object.reshape(
                 bbox,
                 Some(Mask::from_outline(&part.outline, placement.map())),

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::composite::PasteRun;
 use super::labels::Labels;
 use super::lower::{Check, Step};
+use super::paste::PasteRun;
 use super::project::BagWeights;
 use super::{Dropped, LazyScan, Needs, Op, Plan};
 use crate::geometry::{BBox, Size};
-use crate::pixels::white::{self, Contradiction};
+
 use crate::pixels::{AsCanvas, Canvas, PixelFormat, View};
 use crate::sample::item::Item;
 use crate::sample::{Bag, Bank, Object, Origin, Sample, refuse_normalised};
@@ -26,7 +26,7 @@ pub struct Scene<'a> {
     /// The plan that is being replayed, if one is.
     pub(super) replayed: Option<&'a Plan>,
     bank: Option<&'a Bank>,
-    white_checked: bool,
+    pub(super) white_checked: bool,
     /// Drawing and painting both need a donor, so the last one is kept, with its key.
     pub(super) last_donor: Option<(String, Arc<Sample>)>,
     /// How much the scan has been magnified, in this call and earlier ones.
@@ -136,10 +136,7 @@ impl<'a> Scene<'a> {
 
     /// The image's pixel type.
     pub fn format(&self) -> PixelFormat {
-        match &self.pixels {
-            Pixels::Borrowed(canvas, _) => canvas.view().format(),
-            Pixels::Owned(scan) => scan.format(),
-        }
+        self.unwarped().format()
     }
 
     /// The value of white: the stated level, or the pixel type's.
@@ -281,8 +278,9 @@ impl<'a> Scene<'a> {
         self.plan.skipped.push(reason.into());
     }
 
-    /// Calls `work` with the step of the plan's `index`th operation, if this scene can paint it. The
-    /// step is lent rather than returned, since moving it costs a tenth of a small patch's time.
+    /// Calls `work` with the step of the plan's `index`th operation, if this scene can paint it.
+    /// The step is lent rather than returned, since moving it costs a tenth of a small patch's
+    /// time.
     #[inline(always)]
     pub(super) fn with_step(
         &mut self,
@@ -345,46 +343,6 @@ impl<'a> Scene<'a> {
             .map_or(Ok(()), |level| self.set_white_level(level))
     }
 
-    pub(crate) fn set_white_level(&mut self, level: f32) -> Result<()> {
-        white::check_level_for(level, self.format().depth())?;
-        let refuse = |cause: &str| Err(Error::invalid(format_args!("white level {level}"), cause));
-        match self.plan.white_level {
-            Some(stated) if stated != level => refuse(&format!("the scan's is stated as {stated}")),
-            None if level != self.white() && !self.plan.ops.is_empty() => {
-                refuse("earlier steps have painted with another one; state it on the scan")
-            }
-            _ => {
-                self.plan.white_level = Some(level);
-                Ok(())
-            }
-        }
-    }
-
-    /// What speaks against the pixel type's white, if no level is stated.
-    pub(super) fn doubt(&self) -> Option<Contradiction> {
-        let view = match &self.pixels {
-            _ if self.white_checked || self.plan.white_level.is_some() => return None,
-            Pixels::Borrowed(canvas, _) => canvas.view(),
-            Pixels::Owned(scan) => scan.unwarped(),
-        };
-        Contradiction::find(view, self.white())
-    }
-
-    /// An error if no white level is stated, and the pixels contradict their type's.
-    #[inline]
-    pub(crate) fn check_white(&mut self) -> Result<()> {
-        if self.white_checked {
-            return Ok(());
-        }
-        if let Some(doubt) = self.doubt() {
-            return Err(
-                doubt.into_error("image", "the scan, its source, the loader or the transform")
-            );
-        }
-        self.white_checked = true;
-        Ok(())
-    }
-
     /// An error if the boxes are plainly fractions of the image.
     pub(crate) fn check_boxes(&self) -> Result<()> {
         let bare = self.bare_boxes().iter().copied();
@@ -426,6 +384,15 @@ impl<'a> Scene<'a> {
             Ok(())
         } else {
             Err(lacking(needs))
+        }
+    }
+
+    /// The pixels without the warps that are still to be painted.
+    #[inline]
+    pub(super) fn unwarped(&self) -> View<'_> {
+        match &self.pixels {
+            Pixels::Borrowed(canvas, _) => canvas.view(),
+            Pixels::Owned(scan) => scan.unwarped(),
         }
     }
 

@@ -18,8 +18,8 @@ const ALIKE: f32 = 0.04;
 /// A belt inside padding makes up at least this fraction of the unpadded part's rim.
 const BELT_RIM: f32 = 0.6;
 
-/// At least this fraction of that part must be something unlabelled that lies on the belt. Otherwise
-/// it is a plain bag, and the padding is the belt.
+/// At least this fraction of that part must be something unlabelled that lies on the belt.
+/// Otherwise it is a plain bag, and the padding is the belt.
 const LEAST_LOAD: f32 = 0.08;
 
 /// Channels that differ by more than this fraction of white make a colour.

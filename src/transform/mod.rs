@@ -110,8 +110,8 @@ pub trait Transform: Debug + Send + Sync {
     ///
     /// # Errors
     ///
-    /// If the transform needs a bank, the boxes are normalised, or the white level is in doubt. If a
-    /// later step fails, the sample is left as the earlier ones made it.
+    /// If the transform needs a bank, the boxes are normalised, or the white level is in doubt. If
+    /// a later step fails, the sample is left as the earlier ones made it.
     fn apply_sample(&self, sample: &mut Sample, rng: &mut (impl Rng + ?Sized)) -> Result<Plan>
     where
         Self: Sized,

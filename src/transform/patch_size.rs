@@ -36,7 +36,8 @@ impl PatchSize {
         Ok(Self(Measure::Sides(checked("size", fractions)?)))
     }
 
-    /// A fraction of the image's area, with a ratio of width to height that is log-uniform in `aspect`.
+    /// A fraction of the image's area, with a ratio of width to height that is log-uniform in
+    /// `aspect`.
     ///
     /// # Errors
     ///

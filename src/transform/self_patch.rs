@@ -15,8 +15,8 @@ use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
 use crate::sample::{Bag, Object};
 
-/// A patch that does not fit takes at least this fraction of the largest size that does. The largest
-/// alone would fix its position.
+/// A patch that does not fit takes at least this fraction of the largest size that does. The
+/// largest alone would fix its position.
 const LEAST_OF_LARGEST: f32 = 0.5;
 
 /// Self Patch Mixup: blends patches of the background into other places, objects included.

@@ -72,8 +72,8 @@ impl ThreatProjection {
         })
     }
 
-    /// Sets their magnification, on top of any resizing that the bag has had. An item that would not
-    /// fit the image is made smaller.
+    /// Sets their magnification, on top of any resizing that the bag has had. An item that would
+    /// not fit the image is made smaller.
     ///
     /// # Errors
     ///

@@ -139,7 +139,8 @@ let rect = Rect::new(corner[0], corner[1], 36, 30);
 
         let size = sample.image.size();
         let labelled = sample.objects.first().map_or(vec![0; sample.image.bytes().len()], |object| object.to_bitmap(size));
-        // A resize blurs edges, so pixels that are grey or within that many of the label's edge pass.
+        // A resize blurs edges, so pixels that are grey or within that many of the label's edge
+        // pass.
         let resizes = steps.iter().filter(|json| json.contains("resize")).count();
         let width = size[0] as usize;
 let near = |at: usize, side: u32| at.saturating_sub(resizes)..(at + resizes + 1).min(side as usize);

@@ -50,7 +50,8 @@ fn places([width, height]: Size) -> impl Iterator<Item = [u32; 2]> {
     (0..height).flat_map(move |y| (0..width).map(move |x| [x, y]))
 }
 
-/// Scans of things whose classes count up through all of them. A class passes `transmission(class)`.
+/// Scans of things whose classes count up through all of them. A class passes
+/// `transmission(class)`.
 fn samples(scans: &[Vec<Thing>], transmission: impl Fn(u32) -> f32) -> Vec<Sample> {
     let mut classes = 0..;
     let sample = |things: &Vec<Thing>| {

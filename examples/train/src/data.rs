@@ -17,7 +17,8 @@ pub struct Data {
 }
 
 impl Data {
-    /// Without names, the splits are `train` and `val`; a dataset with one split lends a fifth of it.
+    /// Without names, the splits are `train` and `val`; a dataset with one split lends a fifth of
+    /// it.
     pub fn open(path: &Path, train: Option<&str>, scored: Option<&str>) -> Result<Self> {
         let dataset = Dataset::open(path)?;
         for finding in dataset.report().to_string().lines() {

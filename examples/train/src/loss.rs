@@ -7,7 +7,8 @@ use burn::tensor::activation::{log_sigmoid, sigmoid};
 
 use crate::model::{Cell, Predictions, STRIDES};
 
-/// Whether a cell lies near a box's centre, on the finest level where the box spans at most six cells.
+/// Whether a cell lies near a box's centre, on the finest level where the box spans at most six
+/// cells.
 fn answers_for(cell: Cell, bbox: BBox) -> bool {
     let [x, y, width, height] = bbox.xywh();
     let stride = STRIDES

@@ -212,7 +212,7 @@ impl Augment {
         };
         let mut entries = self.write_provenance(&root, input, pipeline, &tally.lines)?;
         entries.push(layout.image_folder());
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(note_of_skips(&tally.lines));
         entries.extend(layout.write_labels(&root, &contents, &mut tally.losses, &mut notes)?);
         staging.publish(&entries)?;
 
@@ -270,6 +270,16 @@ impl Augment {
         write::create_text(&root.join("run.json"), &format!("{run:#}\n"))?;
         Ok(names)
     }
+}
+
+/// Tells how often a transform left something out, such as an item for which there was no room.
+fn note_of_skips(lines: &[Provenance]) -> Option<String> {
+    let mut reasons = lines.iter().filter_map(|line| line.plan.skipped.first());
+    let first = reasons.next()?;
+    let count = 1 + reasons.count();
+    Some(format!(
+        "something was left out of {count} images, as plans.jsonl tells; the first: {first}"
+    ))
 }
 
 /// Each job's folder, which is empty where there is no need to tell splits apart.

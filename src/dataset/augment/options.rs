@@ -9,9 +9,9 @@ use crate::{Bank, Plan, Result, Sample, Seed};
 
 /// How to augment a dataset. With an empty [`Sequence`](crate::Sequence), it converts one.
 ///
-/// Copy `c` of a split's `i`th image is drawn from `seed.rng(c, i)`, as a loader's epoch `c` is, and
-/// takes donor images from its own split unless there is a `bank`. The bytes do not depend on the
-/// number of threads.
+/// Copy `c` of a split's `i`th image is drawn from `seed.rng(c, i)`, as a loader's epoch `c` is,
+/// and takes donor images from its own split unless there is a `bank`. The bytes do not depend on
+/// the number of threads.
 #[derive(Clone, Debug)]
 pub struct Augment {
     /// The splits to augment; if empty, the training splits. Validation and test splits that are

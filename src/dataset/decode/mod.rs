@@ -15,7 +15,8 @@ use crate::geometry::check_size;
 use crate::plan::LazyScan;
 use crate::{Depth, Error, PixelFormat, Result, Scan, Size};
 
-/// Decodes a PNG, JPEG, TIFF, BMP or WebP file by its content, upright as its EXIF orientation says.
+/// Decodes a PNG, JPEG, TIFF, BMP or WebP file by its content, upright as its EXIF orientation
+/// says.
 ///
 /// # Errors
 ///

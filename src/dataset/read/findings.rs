@@ -96,7 +96,8 @@ impl Findings {
         corners @ [x1, y1, x2, y2]: [f64; 4],
         size: Size,
     ) -> Result<BBox, String> {
-        /// Normalised values with few digits miss the image's edge by this much without being wrong.
+        /// Normalised values with few digits miss the image's edge by this much without being
+        /// wrong.
         const ROUNDING: f32 = 0.01;
         let ordered = [x1.min(x2), y1.min(y2), x1.max(x2), y1.max(y2)];
         if x1 == x2 && y1 == y2 {

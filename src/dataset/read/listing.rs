@@ -44,7 +44,8 @@ impl Listing {
         Ok(listing)
     }
 
-    /// Adds a folder's files, with `prefix` before their keys. Call [`sort`](Self::sort) afterwards.
+    /// Adds a folder's files, with `prefix` before their keys. Call [`sort`](Self::sort)
+    /// afterwards.
     pub fn add_folder(&mut self, root: &Path, prefix: &str) -> Result<()> {
         let root_len = root.join("").to_string_lossy().len();
         let to_file = |path: PathBuf| {

@@ -143,7 +143,8 @@ fn object(
     Ok(())
 }
 
-/// The object's polygons: `<x1>`, `<y1>`, `<x2>` and so on, or LabelMe's `<pt>` with `<x>` and `<y>`.
+/// The object's polygons: `<x1>`, `<y1>`, `<x2>` and so on, or LabelMe's `<pt>` with `<x>` and
+/// `<y>`.
 fn mask(object: Node<'_, '_>, findings: &mut Findings) -> Result<Option<Mask>, String> {
     let mut polygons = Vec::new();
     for polygon in children(object, "polygon") {

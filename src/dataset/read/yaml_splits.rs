@@ -98,7 +98,8 @@ pub(super) fn resolve(
             alias: name_by_folder(&listing.images, &images),
             ..Group::new(&entry.name, images)
         };
-        // A folder such as `valid` or `train2017` says all that the key does, and is the known name.
+        // A folder such as `valid` or `train2017` says all that the key does, and is the known
+        // name.
         if let Some(folder) = &mut group.alias
             && folder.starts_with(&entry.name)
             && Role::of(folder) == Role::of(&entry.name)

@@ -53,7 +53,8 @@ impl Encoding {
         Ok(extension.into_owned())
     }
 
-    /// Writes an image at its own depth if the format allows, and returns the extension that this took.
+    /// Writes an image at its own depth if the format allows, and returns the extension that this
+    /// took.
     pub fn write(self, scan: Scan, folder: &Path, stem: &str) -> Result<String> {
         self.check(&scan)?;
         let scan = if self.narrows(&scan) {

@@ -55,8 +55,8 @@ impl<'a> Density<'a> {
     /// The item's pixels within the label, and those with all that is as dense and touches them.
     ///
     /// The item is the large connected parts that are clearly denser than the rest. While they run
-    /// on outside the label, they are clutter too, and the threshold rises. `None` if the item falls
-    /// apart first: cutting it would show its box, or put a label on fragments.
+    /// on outside the label, they are clutter too, and the threshold rises. `None` if the item
+    /// falls apart first: cutting it would show its box, or put a label on fragments.
     pub fn isolate(&self) -> Option<(Vec<Span>, Vec<Span>)> {
         let extent =
             |pixels: &[usize]| span::bounds(&self.spans(pixels)).unwrap_or_default().size();

@@ -11,7 +11,7 @@ use self::kernel::Fusion;
 use self::window::Window;
 use super::Scene;
 use super::composite::Projection;
-use crate::geometry::span;
+use crate::geometry::{outline, raster, span};
 use crate::sample::item::{neighbours, parts, with_channels_of};
 use crate::{Error, Object, Result};
 
@@ -34,15 +34,15 @@ impl Scene<'_> {
             )
         })?;
         let (cover, covered) = window.cover(&body);
-        let placement = projection.placement(|pose| pose.around(&span::outline(&shape)));
+        let placement = projection.placement(|pose| pose.around(&outline::of(&shape)));
         let map = placement.map();
 
         let white = self.white();
         let fusion = power.map_or(Fusion::Multiply, |power| {
             Fusion::power(power.item_weights, power.air * white)
         });
-        let reach = span::coarse_outline(&span::grow(&covered, window.size));
-        let region = span::fill_mapped(&reach, map, self.size());
+        let reach = outline::coarse(&span::grow(&covered, window.size));
+        let region = raster::fill_mapped(&reach, map, self.size());
         for (band, pixels) in window.bands(&cover).iter().enumerate() {
             kernel::project(
                 self.canvas(),

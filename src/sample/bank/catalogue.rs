@@ -104,7 +104,8 @@ impl Bank {
         })
     }
 
-    /// How this bank's scanner shows a bag through metal, measured on scans from all over the source.
+    /// How this bank's scanner shows a bag through metal, measured on scans from all over the
+    /// source.
     pub(crate) fn show_through(&self) -> Result<Option<ShowThrough>> {
         if let Some(shelf) = &self.shelf {
             return Ok(shelf.show_through);
@@ -135,7 +136,8 @@ impl Bank {
 
 impl Catalogue {
     pub fn index(&self, bank: &Bank) -> Result<Arc<Index>> {
-        // Images that could not be read are tried ever more rarely, since most are damaged for good.
+        // Images that could not be read are tried ever more rarely, since most are damaged for
+        // good.
         let is_outdated = |index: &Arc<Index>| {
             !index.unread.is_empty()
                 && (index.uses.fetch_add(1, Relaxed) + 1).is_power_of_two()

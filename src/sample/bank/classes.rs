@@ -50,7 +50,8 @@ impl ClassMap {
         (0..count as u32).map(|class| self.map(class).unwrap_or_default())
     }
 
-    /// The number of one of the bank's names. A bank without names calls its classes by their numbers.
+    /// The number of one of the bank's names. A bank without names calls its classes by their
+    /// numbers.
     pub fn number_of(&self, name: &str) -> Result<u32> {
         let as_number = self.names.is_empty().then(|| name.parse().ok()).flatten();
         as_number.map_or_else(|| self.position_of(name), Ok)

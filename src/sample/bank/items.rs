@@ -79,8 +79,9 @@ struct Search {
 }
 
 impl Bank {
-    /// Draws a class, and then one of its good items. One that touches no other object is preferred.
-    /// The inner error tells why none was found. `pass_over` is told of images that cannot be read.
+    /// Draws a class, and then one of its good items. One that touches no other object is
+    /// preferred. The inner error tells why none was found. `pass_over` is told of images that
+    /// cannot be read.
     pub(crate) fn draw_item(
         &self,
         wish: Wish<'_>,

@@ -27,8 +27,8 @@ pub(crate) const MAX_DRAWS: usize = 16;
 /// The donor images of Mixup and Copy-Paste, and the items of Threat Image Projection.
 ///
 /// Make one for a run and share it between threads. It cuts and judges an image's objects when it
-/// first draws that image, and keeps up to 1 GiB of the items; clones share them. Use training images
-/// only, or test items leak into training.
+/// first draws that image, and keeps up to 1 GiB of the items; clones share them. Use training
+/// images only, or test items leak into training.
 ///
 /// ```
 /// use bgmix::{prelude::*, synthetic::Bags};
@@ -89,7 +89,8 @@ impl Bank {
         })
     }
 
-    /// Gives classes other names, by which they are then matched. Each pair is a name and its new one.
+    /// Gives classes other names, by which they are then matched. Each pair is a name and its new
+    /// one.
     ///
     /// # Errors
     ///
@@ -133,8 +134,8 @@ impl Bank {
         Ok(self.with_classes(self.classes.matched(names, &*self.source)?))
     }
 
-    /// The bank for samples of `source`: [`for_classes`](Self::for_classes) with its names. A source
-    /// without names and objects, such as threat-free bags, takes the bank's classes.
+    /// The bank for samples of `source`: [`for_classes`](Self::for_classes) with its names. A
+    /// source without names and objects, such as threat-free bags, takes the bank's classes.
     ///
     /// # Errors
     ///
@@ -197,8 +198,8 @@ impl Bank {
         self.to_donor(key, self.source.load(self.index(key)?)?)
     }
 
-    /// Marks where a sample's objects come from, and maps their classes. An excluded object loses its
-    /// label, so its place counts as remains.
+    /// Marks where a sample's objects come from, and maps their classes. An excluded object loses
+    /// its label, so its place counts as remains.
     pub(crate) fn to_donor(&self, key: &str, mut sample: Sample) -> Result<Sample> {
         let refuse = |error| Error::invalid(format_args!("donor image {key:?}"), error);
         refuse_normalised([], &sample.objects, sample.image.size()).map_err(refuse)?;

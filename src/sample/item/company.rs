@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::span::{self, Runs};
-use crate::geometry::{Polygon, Span};
+use crate::geometry::{Polygon, Span, outline};
 use crate::sample::{Object, Sample};
 
 /// Another object that shows in an item by no more than this fraction gets no label.
@@ -52,8 +52,8 @@ impl Part {
         }
         Self {
             label,
-            outline: span::outline(pixels),
-            hull: span::hull(pixels),
+            outline: outline::of(pixels),
+            hull: outline::hull(pixels),
         }
     }
 

@@ -78,7 +78,8 @@ impl Cutout {
             .ok_or(Rejection::TooFaint)
     }
 
-    /// For each band, a function that gives a pixel's transmission. `None` if the image has other bands.
+    /// For each band, a function that gives a pixel's transmission. `None` if the image has other
+    /// bands.
     pub(super) fn bands<'a>(
         &'a self,
         image: View<'a>,

@@ -12,7 +12,7 @@ pub(crate) use self::cutout::Cutout;
 pub use self::cutter::Rejection;
 pub(crate) use self::show_through::ShowThrough;
 use super::{Object, Sample};
-use crate::geometry::{Affine, BBox, Polygon, Rect, Size, Span, span};
+use crate::geometry::{Affine, BBox, Polygon, Rect, Size, Span, outline, span};
 use crate::kernel::{MAX_ITEM_SIDE, Texel};
 use crate::pixels::{PixelFormat, Scan, alpha};
 
@@ -109,7 +109,8 @@ impl Donor {
         self.outlined(&object, &Cutout::find(&self.sample, &object, None)?)
     }
 
-    /// The item that a cutout describes. Stored plans promise their pixels, so this must not change.
+    /// The item that a cutout describes. Stored plans promise their pixels, so this must not
+    /// change.
     pub fn outlined(&self, object: &Object, cutout: &Cutout) -> Result<Item, Rejection> {
         let image = self.sample.image.view();
         let shape = span::shift(&cutout.shape.0, [0, 0], image.size());
@@ -214,7 +215,8 @@ impl Grid {
         })
     }
 
-    /// `transmission` is given the scan's pixels, and its loss on the rim is scaled by `rim_weight`.
+    /// `transmission` is given the scan's pixels, and its loss on the rim is scaled by
+    /// `rim_weight`.
     fn texels(
         &self,
         rim_weight: f32,
@@ -243,8 +245,8 @@ impl Grid {
         Item {
             size: self.size,
             bands,
-            hull: span::hull(&self.shape),
-            reach: span::coarse_outline(&span::grow(&covered, self.size)),
+            hull: outline::hull(&self.shape),
+            reach: outline::coarse(&span::grow(&covered, self.size)),
             probes: probes
                 .map(|pixel| pixel.map(|at| at as f32 + 0.5))
                 .collect(),

@@ -1,9 +1,9 @@
 //! How much of a bag's colour a scanner lets show through metal.
 //!
-//! A pseudo-colour scanner picks a hue from all that a ray meets, so its steel stays bluer over orange
-//! than multiplying the two colours would make it. Power fusion answers that with a weight for each
-//! channel. Here the weights are measured: across the edges of metal in real scans, the colour just
-//! inside is regressed on the colour just outside.
+//! A pseudo-colour scanner picks a hue from all that a ray meets, so its steel stays bluer over
+//! orange than multiplying the two colours would make it. Power fusion answers that with a weight
+//! for each channel. Here the weights are measured: across the edges of metal in real scans, the
+//! colour just inside is regressed on the colour just outside.
 
 use serde::{Deserialize, Serialize};
 

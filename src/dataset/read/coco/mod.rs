@@ -35,8 +35,8 @@ use crate::{Error, Result};
 /// Entries parsed together, which bounds the memory for half-finished ones.
 const CHUNK: usize = 1 << 14;
 
-/// Whether to take a dataset's only kind of label file for COCO unseen. A second read of a large one
-/// would be felt, and an empty one is a failed export, which the reader names.
+/// Whether to take a dataset's only kind of label file for COCO unseen. A second read of a large
+/// one would be felt, and an empty one is a failed export, which the reader names.
 pub(super) fn is_presumed(file: &File) -> bool {
     const LARGE_BYTES: u64 = 1 << 20;
     let metadata = file.path.metadata();

@@ -38,7 +38,8 @@ pub(super) struct Flaws {
     pub winding: f32,
     /// Pixels in notches, for the outline's length.
     pub notched: f32,
-    /// The fraction of the rim that is light. It is 0 in grey, where an item's own plastic shows too.
+    /// The fraction of the rim that is light. It is 0 in grey, where an item's own plastic shows
+    /// too.
     pub mixed: f32,
 }
 

@@ -4,7 +4,8 @@ use super::bits::Bits;
 use super::density::Density;
 use super::parts::Parts;
 
-/// The thresholds tried, as fractions of the peak loss: from a thin can on the belt to steel on a laptop.
+/// The thresholds tried, as fractions of the peak loss: from a thin can on the belt to steel on a
+/// laptop.
 const THRESHOLDS: [f32; 9] = [0.12, 0.22, 0.32, 0.42, 0.52, 0.62, 0.72, 0.82, 0.9];
 /// How many pixels an item may pass its box by, as labels are not exact.
 const SLACK: usize = 2;
@@ -50,7 +51,8 @@ pub(super) fn propose(density: &Density) -> Vec<Shape> {
     shapes
 }
 
-/// A high threshold shaves a shape. This puts its edge back where the loss is halfway to the ground's.
+/// A high threshold shaves a shape. This puts its edge back where the loss is halfway to the
+/// ground's.
 pub(super) fn with_edge(mask: &Bits, density: &Density) -> Bits {
     let Some((ground, contrast)) = density.ground_and_contrast(mask) else {
         return mask.clone();
