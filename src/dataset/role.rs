@@ -10,10 +10,23 @@ pub(super) enum Role {
 impl Role {
     /// The role that the innermost folder names: `Training` for `VOC2007/trainval` or `train2017`.
     pub fn of(split: &str) -> Option<Self> {
-        split
+        let words = split
             .rsplit('/')
-            .flat_map(|folder| folder.split(|c: char| !c.is_alphabetic()))
-            .find_map(Self::of_word)
+            .flat_map(|folder| folder.split(|c: char| !c.is_alphabetic()));
+        let is_pidray_test = || {
+            ["easy", "hard", "hidden"].contains(
+                &split
+                    .rsplit('/')
+                    .next()
+                    .unwrap_or_default()
+                    .to_lowercase()
+                    .as_str(),
+            )
+        };
+        words
+            .filter_map(Self::of_word)
+            .next()
+            .or_else(|| is_pidray_test().then_some(Self::Test))
     }
 
     fn of_word(word: &str) -> Option<Self> {
@@ -21,8 +34,7 @@ impl Role {
             "train" | "training" | "trainset" | "trainval" => Some(Self::Training),
             "val" | "valid" | "validate" | "validation" | "valset" | "minival" | "dev" | "eval"
             | "evaluation" => Some(Self::Validation),
-            // The last three are PIDray's test sets.
-            "test" | "testing" | "testset" | "easy" | "hard" | "hidden" => Some(Self::Test),
+            "test" | "testing" | "testset" => Some(Self::Test),
             _ => None,
         }
     }

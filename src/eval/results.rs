@@ -66,7 +66,12 @@ impl Results {
         let path = path.as_ref();
         let entries = read_entries(path)?;
         let is_ultralytics = !entries.is_empty() && entries.iter().all(Entry::is_ultralytics);
-        let images = Images::new(split.records(), &entries, is_ultralytics);
+        let mut images = Images::new(split.records(), &entries, is_ultralytics);
+        if ids == Some(CategoryIds::Ultralytics) {
+            // Its older files have no `file_name` to tell that their ids are stems.
+            let is_stem = |entry: &Entry| images.by_stem.contains_key(&entry.image_id);
+            images.ids_are_stems |= entries.iter().all(is_stem);
+        }
         // pycocotools sorts all detections by their box's area if the first has a box.
         let by_box_area = entries.first().is_some_and(Entry::has_box);
 

@@ -96,7 +96,7 @@ fn things() -> impl Strategy<Value = Vec<Thing>> {
 
 /// Every transform, with settings under which a stray copy of an object would show. SPM of
 /// foreground is left out, since it copies objects without labels on purpose.
-const STEPS: [&str; 17] = [
+const STEPS: [&str; 18] = [
     r#"{"type": "self_patch_mixup", "patches": 1, "alpha": 0.3, "size": [0.2, 0.6]}"#,
     r#"{"type": "self_patch_mixup", "patches": 1, "alpha": 0.3, "blend": "transmit", "protect": "masks"}"#,
     r#"{"type": "self_patch_mixup", "patches": 1, "alpha": 0.3, "source": "other_image"}"#,
@@ -105,6 +105,8 @@ const STEPS: [&str; 17] = [
     r#"{"type": "threat_projection", "power": [0.9, 1.1], "balanced": true}"#,
     r#"{"type": "random_erasing", "size": [0.2, 0.5]}"#,
     r#"{"type": "random_erasing", "size": [0.2, 0.5], "min_visible": 0}"#,
+    r#"{"type": "sequence", "steps": [{"type": "random_erasing", "patches": 1, "size": 0.5},
+        {"type": "random_erasing", "patches": 1, "size": 0.5}, {"type": "random_erasing", "patches": 1, "size": 0.5}]}"#,
     r#"{"type": "mixup"}"#,
     r#"{"type": "copy_paste", "objects": [1, 2]}"#,
     r#"{"type": "horizontal_flip"}"#,
@@ -212,7 +214,7 @@ fn replay(sample: &mut Sample, bank: Option<&Bank>, ops: Vec<Op>) -> Plan {
 fn a_knife_inside_a_guns_box_comes_with_its_label() {
     for (masked, json) in [false, true]
         .into_iter()
-        .flat_map(|masked| [STEPS[4], STEPS[9]].map(|json| (masked, json)))
+        .flat_map(|masked| [STEPS[4], STEPS[10]].map(|json| (masked, json)))
     {
         let bank = Bank::new(vec![one_scan(&[
             (Rect::new(10, 10, 40, 30), masked),

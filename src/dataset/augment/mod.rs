@@ -1,17 +1,19 @@
 //! Augmenting a whole dataset into a new folder.
 
+mod choice;
 mod images;
 mod names;
 mod options;
 mod staging;
 mod tally;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
 use serde_json::json;
 
+use self::choice::Choice;
 use self::images::{Job, Progress, Run};
 pub(crate) use self::names::UniqueNames;
 pub use self::options::{Augment, Provenance, Summary};
@@ -19,7 +21,7 @@ pub(crate) use self::staging::Staging;
 use self::tally::Tally;
 use super::role::Role;
 use super::write::{self, Contents, Encoding, Layout, Part, Subset};
-use super::{Class, Dataset, Format, Split};
+use super::{Class, Dataset, Format, Split, stem};
 use crate::{Bank, Error, Result, Source, Transform};
 
 /// The most copies of each image.
@@ -50,13 +52,17 @@ impl Augment {
         progress: impl Fn(usize, usize) + Sync,
     ) -> Result<Summary> {
         let layout = self.check(dataset.format)?;
-        let (augmented, copied) = self.choose_splits(dataset)?;
+        let Choice {
+            augmented,
+            copied,
+            notes,
+        } = Choice::of(dataset, &self.splits)?;
         let mut jobs = Vec::new();
         for split in &augmented {
             jobs.push(Job {
                 records: split.records(),
                 ..self
-                    .job(split.name(), (*split).clone())?
+                    .job(split.name(), split.clone())?
                     .with_donors(self.bank.as_ref())?
             });
         }
@@ -65,7 +71,7 @@ impl Augment {
                 records: split.records(),
                 copies: 0,
                 keeps_originals: true,
-                ..self.job(split.name(), (*split).clone())?
+                ..self.job(split.name(), split.clone())?
             });
         }
         // Threat-free bags have no classes of their own.
@@ -79,10 +85,7 @@ impl Augment {
         let staging = Staging::new(out.as_ref(), &dataset.folders)?;
         let mut summary = self.write(&input, pipeline, layout, staging, &progress)?;
 
-        if augmented.is_empty() {
-            let note = "nothing was augmented: every split is for validation or testing. Name one to augment it";
-            summary.notes.push(note.to_owned());
-        }
+        summary.notes.extend(notes);
         if !dataset.unread_keys.is_empty() {
             let keys = Vec::from_iter(&dataset.unread_keys);
             let note =
@@ -141,25 +144,6 @@ impl Augment {
         }
     }
 
-    /// The splits to augment, and those to copy untouched.
-    fn choose_splits<'a>(&self, dataset: &'a Dataset) -> Result<(Vec<&'a Split>, Vec<&'a Split>)> {
-        let is_training = |split: &Split| Role::of(split.name()) == Some(Role::Training);
-        let has_training = dataset.splits.iter().any(is_training);
-        // Beside a training split, one of any other name is for scoring, as OPIXray's `level1` is.
-        let is_held_out = |split: &Split| {
-            Role::is_held_out(split.name()) || (has_training && !is_training(split))
-        };
-
-        let mut augmented = dataset.select(&self.splits)?;
-        let mut names = HashSet::new();
-        augmented.retain(|split| {
-            (!self.splits.is_empty() || !is_held_out(split)) && names.insert(split.name())
-        });
-        let copied = (dataset.splits.iter())
-            .filter(|split| is_held_out(split) && !names.contains(split.name()));
-        Ok((augmented, copied.collect()))
-    }
-
     fn job<'a>(&self, name: &'a str, source: impl Source + 'static) -> Result<Job<'a>> {
         let bank = match self.white_level {
             Some(level) => Bank::new(source.with_white_level(level)?),
@@ -213,6 +197,7 @@ impl Augment {
         let mut entries = self.write_provenance(&root, input, pipeline, &tally.lines)?;
         entries.push(layout.image_folder());
         let mut notes = Vec::from_iter(note_of_skips(&tally.lines));
+        notes.extend(note_of_renames(input, &tally.parts));
         entries.extend(layout.write_labels(&root, &contents, &mut tally.losses, &mut notes)?);
         staging.publish(&entries)?;
 
@@ -282,6 +267,24 @@ fn note_of_skips(lines: &[Provenance]) -> Option<String> {
     ))
 }
 
+/// Tells of copied images that got another name. Results files that use the old one will not match.
+fn note_of_renames(input: &Input<'_>, parts: &[Part]) -> Option<String> {
+    let copied = input
+        .jobs
+        .iter()
+        .zip(parts)
+        .filter(|(job, _)| job.copies == 0);
+    let pairs = copied.flat_map(|(job, part)| job.records.iter().zip(&part.images));
+    let mut renamed = pairs.filter(|(record, image)| stem(&record.key) != image.stem);
+    let (record, image) = renamed.next()?;
+    let count = 1 + renamed.count();
+    Some(format!(
+        "{count} copied images needed another name, such as {} for {}",
+        image.name(),
+        record.key
+    ))
+}
+
 /// Each job's folder, which is empty where there is no need to tell splits apart.
 fn folders(jobs: &[Job<'_>], layout: Layout) -> Vec<String> {
     if let [only] = jobs
@@ -293,7 +296,17 @@ fn folders(jobs: &[Job<'_>], layout: Layout) -> Vec<String> {
     for reserved in layout.reserved_folders() {
         names.claim(reserved);
     }
-    jobs.iter().map(|job| names.claim(job.name)).collect()
+    let folder = |job: &Job<'_>| {
+        // Of a path the last folder tells the role, and of a flat name the first word.
+        let flat = job.name.replace('/', "_");
+        let inner_first = || Vec::from_iter(job.name.rsplit('/')).join("_");
+        if Role::of(&flat) == Role::of(job.name) {
+            flat
+        } else {
+            inner_first()
+        }
+    };
+    jobs.iter().map(|job| names.claim(&folder(job))).collect()
 }
 
 /// The subsets that lie in splits that were copied, such as OPIXray's occlusion levels.
@@ -310,11 +323,14 @@ fn copied_subsets(input: &Input<'_>, parts: &[Part]) -> Vec<Subset> {
         }
     }
     let mut names = UniqueNames::default();
-    for taken in ["train", "val", "valid", "validation", "test", "trainval"] {
+    for taken in ["train", "val", "valid", "validation", "trainval"] {
         names.claim(taken);
     }
     for part in parts {
         names.claim(&part.folder);
+        if part.role == Some(Role::Test) {
+            names.claim("test");
+        }
     }
     let mut subsets = Vec::new();
     for subset in input.subsets {

@@ -44,6 +44,20 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Scan, Orientation), AnyError> {
     }
 }
 
+/// Ends a JPEG file that lacks its end marker. Any other file stays as it is.
+pub(crate) fn add_end_marker(bytes: &mut Vec<u8>) {
+    const SCAN_MARKER: &[u8] = &[0xff, 0xda];
+    // Some writers put more bytes after the marker, and a thumbnail has an earlier one.
+    let last_marker = || {
+        bytes
+            .windows(2)
+            .rfind(|pair| [END_MARKER, SCAN_MARKER].contains(pair))
+    };
+    if bytes.starts_with(MAGIC) && last_marker() == Some(SCAN_MARKER) {
+        bytes.extend(END_MARKER);
+    }
+}
+
 /// A file that lacks only its end marker has every pixel, so nothing that follows it changes one.
 fn decode_without_end(bytes: &[u8]) -> Option<(Scan, Orientation)> {
     /// More than the decoder reads ahead.

@@ -10,6 +10,7 @@ use std::path::Path;
 use image::metadata::Orientation;
 use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
+pub(super) use self::jpeg::add_end_marker;
 use super::{AnyError, MAX_IMAGE_BYTES};
 use crate::geometry::check_size;
 use crate::plan::LazyScan;

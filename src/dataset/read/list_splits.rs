@@ -96,9 +96,9 @@ fn divide(mut matched: Vec<(&List, Vec<usize>)>, labels: &mut Labels, findings: 
     };
     let has_train = matched
         .iter()
-        .any(|(list, _)| may_define(list) && list.file.stem().eq_ignore_ascii_case("train"));
+        .any(|(list, _)| may_define(list) && list.name().eq_ignore_ascii_case("train"));
     let is_split = |list: &List| {
-        let name = list.file.stem().to_lowercase();
+        let name = list.name().to_lowercase();
         may_define(list) && (SPLIT_NAMES.contains(&&name[..]) || (name == "trainval" && !has_train))
     };
     matched.sort_by_key(|(list, _)| !is_split(list));
@@ -109,7 +109,7 @@ fn divide(mut matched: Vec<(&List, Vec<usize>)>, labels: &mut Labels, findings: 
     for (list, members) in matched {
         // Several datasets in one folder, such as VOC's years, each have a `train`.
         let owner = list.image_sets_of.as_deref().filter(|_| owners.len() > 1);
-        let name = format!("{}{}", owner.unwrap_or_default(), list.file.stem());
+        let name = format!("{}{}", owner.unwrap_or_default(), list.name());
         let in_variant = list.variant().map(|variant| format!("{variant}/{name}"));
         let is_further_split = may_define(list)
             && list.image_sets_of.is_some()
@@ -186,7 +186,7 @@ impl Index {
         };
         let folders = [
             entry.folder_name(),
-            Some(list.file.stem()),
+            Some(list.name()),
             home.rsplit('/').next(),
         ];
         let narrowed = folders.into_iter().flatten();

@@ -10,6 +10,9 @@ use crate::{Error, Problem, Result};
 /// Outside `ImageSets`, only files whose names start so are taken for lists.
 const LIST_PREFIXES: [&str; 3] = ["train", "val", "test"];
 
+/// What Ultralytics puts before those names when it divides a folder.
+const AUTOSPLIT: &str = "autosplit_";
+
 /// A line with this many words is an object's label, not an image's name.
 const LABEL_WORDS: usize = 5;
 
@@ -42,6 +45,11 @@ impl Entry {
 }
 
 impl List {
+    /// The split or subset that it lists.
+    pub fn name(&self) -> &str {
+        self.file.stem().trim_start_matches(AUTOSPLIT)
+    }
+
     /// The folder below `ImageSet` in which SIXray keeps one way of dividing its images.
     pub fn variant(&self) -> Option<&str> {
         let (_, below) = split_at_image_sets(&self.file)?;
@@ -84,7 +92,10 @@ pub(super) fn is_beside_labels(file: &File) -> bool {
 
 fn has_list_name(file: &File) -> bool {
     let starts_with = |prefix: &str| {
-        let start = file.name().get(..prefix.len());
+        let start = file
+            .name()
+            .trim_start_matches(AUTOSPLIT)
+            .get(..prefix.len());
         start.is_some_and(|start| start.eq_ignore_ascii_case(prefix))
     };
     LIST_PREFIXES.into_iter().any(starts_with)

@@ -80,6 +80,9 @@ pub(super) fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     let has_ids = survey.format == Format::Coco;
     let mut splits = gather(labels.splits, labels.records, has_ids, &class_names);
     let subsets = splits.split_off(split_count);
+    if labels.has_images {
+        findings.notes.extend(overlaps(&splits));
+    }
     Ok(Dataset {
         folders: survey.listing.folders,
         format: survey.format,
@@ -131,6 +134,41 @@ fn check_unlabelled(labels: &Labels, path: &Path, findings: &mut Findings) -> Re
         findings.notes.push(note);
     }
     Ok(())
+}
+
+/// A note for each training split that lists files which are also scored.
+fn overlaps(splits: &[Split]) -> Vec<String> {
+    let mut notes = Vec::new();
+    let training = || {
+        splits
+            .iter()
+            .filter(|split| Role::of(split.name()) == Some(Role::Training))
+    };
+    for scored in splits
+        .iter()
+        .filter(|split| Role::is_held_out(split.name()))
+    {
+        let keys: HashSet<&str> = scored
+            .records()
+            .iter()
+            .map(|record| &record.key[..])
+            .collect();
+        for split in training() {
+            let shared = split
+                .records()
+                .iter()
+                .filter(|record| keys.contains(&record.key[..]))
+                .count();
+            if shared > 0 {
+                notes.push(format!(
+                    "{shared} images of `{}` are also in `{}`",
+                    split.name(),
+                    scored.name()
+                ));
+            }
+        }
+    }
+    notes
 }
 
 /// Hands each group its records. A record is cloned only for groups that share it.

@@ -188,7 +188,7 @@ fn settle_format(stated: Option<Format>, listing: &Listing, root: &Path) -> Resu
         (None, []) if DataYaml::defining(&read_yamls(listing)?)?.is_some() => Ok(Format::Yolo),
         (None, []) => refuse(format!(
             "no labels found: there is no COCO file, and no .xml or .txt file shares its stem with \
-             any of the {} images. If they hold no threats, give the format `threat-free`",
+             any of the {} images. If they hold no threats, say so with --threat-free or the format `threat-free`",
             listing.images.len()
         )),
     }

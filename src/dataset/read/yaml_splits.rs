@@ -87,10 +87,15 @@ pub(super) fn resolve(
         let images = select(&listing.images, &members, findings);
         if images.is_empty() {
             findings.notes.push(format!(
-                "{} names a split `{}` at {}, which has no images",
+                "{} names a split `{}` at {}, which {}",
                 yaml.file.key,
                 entry.name,
-                entry.places.join(", ")
+                entry.places.join(", "),
+                if places.is_empty() {
+                    "does not exist"
+                } else {
+                    "has no images"
+                }
             ));
             continue;
         }

@@ -1,6 +1,5 @@
 //! Pixels to image files.
 
-use std::fs::File;
 use std::io::{Seek, Write};
 use std::path::Path;
 
@@ -12,7 +11,7 @@ use tiff::tags::ExtraSamples;
 
 use super::files::create;
 use super::layout::Layout;
-use crate::dataset::AnyError;
+use crate::dataset::{AnyError, decode};
 use crate::{Channel, Depth, Error, PixelFormat, Result, Scan};
 
 /// Ultralytics passes over an image with a shorter side.
@@ -45,10 +44,13 @@ impl Encoding {
         if extension.eq_ignore_ascii_case("jfif") {
             extension = "jpg".into();
         }
-        let mut original = File::open(file).map_err(|cause| Error::file_caused_by(file, cause))?;
+        let mut bytes = std::fs::read(file).map_err(|cause| Error::file_caused_by(file, cause))?;
+        if self.layout == Layout::Yolo {
+            // Ultralytics takes a JPEG without one for truncated.
+            decode::add_end_marker(&mut bytes);
+        }
         create(&folder.join(format!("{stem}.{extension}")), |copy| {
-            std::io::copy(&mut original, copy.get_mut())?;
-            Ok(())
+            Ok(copy.write_all(&bytes)?)
         })?;
         Ok(extension.into_owned())
     }

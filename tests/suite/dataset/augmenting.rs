@@ -340,3 +340,103 @@ fn nothing_is_written_into_a_linked_folder_of_the_input() {
     }
     assert_eq!(store.path().read_dir().unwrap().count(), 1);
 }
+
+/// COCO files that each list some of the images a, b and c.
+fn coco_files(files: &[(&str, &str)]) -> Folder {
+    let folder = Folder::with(&[
+        ("images/a.png", ""),
+        ("images/b.png", ""),
+        ("images/c.png", ""),
+    ]);
+    for (name, stems) in files {
+        let image = |(id, stem)| json!({"id": id, "file_name": format!("{stem}.png"), "width": 100, "height": 50});
+        let images = Vec::from_iter((1..).zip(stems.chars()).map(image));
+        let document =
+            json!({"images": images, "annotations": [], "categories": [{"id": 1, "name": "Gun"}]});
+        folder.write(&format!("{name}.json"), document.to_string());
+    }
+    folder
+}
+
+#[test]
+fn no_image_is_written_both_for_training_and_for_scoring() {
+    let folds = [
+        ("fold0_train", "ab"),
+        ("fold0_val", "c"),
+        ("fold1_train", "bc"),
+        ("fold1_val", "a"),
+    ];
+    for (files, named, expected, note) in [
+        (
+            &[("train", "a"), ("val", "b"), ("trainval", "ab")][..],
+            None,
+            ["train: a_0", "val: b"],
+            "`trainval` is not written",
+        ),
+        (
+            &[("trainval", "ab"), ("val", "b")],
+            None,
+            ["trainval: a_0", "val: b"],
+            "1 images of `trainval`",
+        ),
+        (
+            &folds,
+            Some("fold0_train"),
+            ["fold0_train: a_0 b_0", "fold0_val: c"],
+            "`fold1_val` is not written",
+        ),
+    ] {
+        let input = coco_files(files);
+        assert!(
+            input
+                .open()
+                .unwrap()
+                .report()
+                .to_string()
+                .contains("are also in")
+        );
+        let options = Augment {
+            splits: Vec::from_iter(named.map(String::from)),
+            ..Augment::default()
+        };
+        let (out, summary) = run(&options, input.path(), &HorizontalFlip);
+        assert_eq!(members(out.open().unwrap().splits()), expected);
+        assert!(summary.notes.concat().contains(note), "{:?}", summary.notes);
+    }
+    let input = coco_files(&folds);
+    let refused = Augment::default().run(
+        &input.open().unwrap(),
+        &HorizontalFlip,
+        Folder::with(&[]).path(),
+        |_, _| (),
+    );
+    assert_error(refused, &["fold0_train", "folds", "name one"]);
+}
+
+#[test]
+fn a_split_keeps_its_role_from_run_to_run() {
+    let input = photographs(&["hard_train", "trainval/train", "trainval/val"]);
+    let (first, summary) = run(&to(Format::Yolo), input.path(), &HorizontalFlip);
+    assert_eq!([summary.augmented, summary.copied_splits.len()], [2, 1]);
+    let (_, summary) = run(&to(Format::Yolo), first.path(), &HorizontalFlip);
+    assert_eq!([summary.augmented, summary.copied_splits.len()], [2, 1]);
+}
+
+#[test]
+fn autosplit_lists_are_splits_and_a_yolo_jpeg_gets_its_end_marker() {
+    let picture = encode(
+        &noise([100, 50], Depth::U8, 3, 0).into_dynamic().unwrap(),
+        ImageFormat::Jpeg,
+    );
+    let row = "0 0.5 0.5 0.2 0.2";
+    let input = Folder::with(&[
+        ("images/a.png", ""),
+        ("labels/a.txt", row),
+        ("labels/b.txt", row),
+        ("autosplit_train.txt", "./images/a.png"),
+        ("autosplit_val.txt", "./images/b.jpg"),
+    ]);
+    input.write("images/b.jpg", &picture[..picture.len() - 2]);
+    let (out, _) = run(&Augment::default(), input.path(), &HorizontalFlip);
+    assert_eq!(bytes(&out, "images/val/b.jpg"), picture);
+}
