@@ -41,7 +41,7 @@ def crop(image: NDArray[Any], box: NDArray[Any]) -> Crops:
 
 def make_crops(source: bgmix.Source, project: bgmix.Transform, copies: int) -> dict[str, Crops]:
     """Return crops of the real items, of projected ones, and of those where they really lay."""
-    real = {}
+    real: dict[tuple[str, int], Crops] = {}
     projected = []
     origins = []
     keys = source.keys

@@ -50,7 +50,8 @@ impl Cutout {
         let behind_metal =
             |weights: ShowThrough| weights.behind_metal(ground[0], Bag::air_of(image));
         let covered = span::grow(&shape, image.size());
-        let find = |other: &Object| in_box(image, other, cutter::best_guess).ok();
+        // A neighbour's whole box counts: the densest thing in it is often this item itself.
+        let find = |_: &Object| None;
         let cutout = Self {
             neighbours: neighbours(donor, object, &covered, find),
             ground_behind_metal: show_through.map(behind_metal),

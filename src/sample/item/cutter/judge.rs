@@ -155,11 +155,6 @@ fn weigh(density: &Density, shapes: Vec<Shape>) -> Result<(Bits, Doubts, f32), R
     best.ok_or(Rejection::TooFaint)
 }
 
-pub(super) fn likeliest(density: &Density, shapes: Vec<Shape>) -> Result<Bits, Rejection> {
-    let (mask, ..) = weigh(density, shapes)?;
-    Ok(with_edge(&mask, density))
-}
-
 /// The shape that raises the least doubt, if that is little enough.
 pub(super) fn choose(
     window: &Window,

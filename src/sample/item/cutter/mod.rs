@@ -57,13 +57,6 @@ pub fn cut(window: &Window) -> Result<Vec<bool>, Rejection> {
     Ok(shape.to_bools())
 }
 
-/// The likeliest shape, however doubtful.
-pub fn best_guess(window: &Window) -> Result<Vec<bool>, Rejection> {
-    let density = density_of(window)?;
-    let shape = judge::likeliest(&density, shapes::propose(&density))?;
-    Ok(shape.to_bools())
-}
-
 fn density_of(window: &Window) -> Result<Density, Rejection> {
     // Blue shows all of the bag as well, so it is only for a box without metal.
     Density::new(window, RED).or_else(|_| Density::new(window, BLUE))
