@@ -121,3 +121,25 @@ def test_a_library_is_a_loaders_bank(example, tmp_path):
     bags = bgmix.Samples([(np.full((200, 200, 3), 200, np.uint8),)] * 4, ["Baton", "gun"])
     for bank in tmp_path / "library", pickle.loads(pickle.dumps(bgmix.Bank(tmp_path / "library"))):
         assert set(np.concatenate(next(iter(bgmix.Loader(bags, PROJECT, bank=bank))).labels)) == {1}
+
+
+def test_an_item_that_reaches_into_another_box_is_not_projected():
+    donor = np.full((160, 240, 3), 240, np.uint8)
+    boxes = [[40, 40, 140, 100], [130, 60, 190, 70]]
+    for left, top, right, bottom in boxes:
+        donor[top:bottom, left:right] = (30, 60, 120)
+    bag = np.full((400, 400, 3), 255, np.uint8)
+    bag[20:-20, 20:-20] = (240, 200, 150)
+    bank = bgmix.Samples([(donor, boxes, [0, 1])])
+    for seed in range(10):
+        assert len(PROJECT(bag, seed=seed, bank=bank).boxes) == 0
+
+
+def test_a_pasted_donor_keeps_its_fourth_energy():
+    bag = np.full((80, 80, 4), 230, np.uint8)
+    donor = bag.copy()
+    donor[20:40, 20:40] = (27, 68, 123, 27)
+    bank = bgmix.Samples([(donor, [[20, 20, 40, 40]], [0])])
+    out = bgmix.Transform({"type": "copy_paste"})(bag, seed=0, bank=bank, has_alpha=False)
+    left, top, right, bottom = out.boxes[0].astype(int)
+    assert out.image[(top + bottom) // 2, (left + right) // 2].tolist() == [27, 68, 123, 27]

@@ -66,6 +66,16 @@ impl Scene<'_> {
     }
 
     fn adopt(&mut self, key: &str, mut donor: Sample) -> Result<Arc<Sample>> {
+        // If this image's last channel is an energy, so is that of a donor with as many channels.
+        if donor
+            .image
+            .format()
+            .with_alpha(false)
+            .with_depth(self.format().depth())
+            == self.format()
+        {
+            donor.image = donor.image.with_alpha(false);
+        }
         let white = self.donor_white(key, &donor.image)?;
         // Version 1 took the colours under a donor's alpha as they were.
         if self.plan.version > 1 && !alpha::is_opaque(&donor.image) {

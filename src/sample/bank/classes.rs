@@ -72,10 +72,28 @@ impl ClassMap {
         for (name, new_name) in pairs {
             names[self.position_of(name.as_ref())? as usize] = new_name.into();
         }
-        Ok(Self {
-            names: names.into(),
-            numbers: self.numbers.clone(),
-        })
+        Ok(self.merged(names))
+    }
+
+    /// With new `names`, of which those that are the same become one class.
+    fn merged(&self, names: Vec<String>) -> Self {
+        let mut distinct: Vec<String> = Vec::new();
+        let mut merged = Vec::new();
+        for name in names {
+            let known = distinct.iter().position(|other| *other == name);
+            merged.push(known.unwrap_or(distinct.len()) as u32);
+            distinct.extend(known.is_none().then_some(name));
+        }
+        let numbers = if distinct.len() == merged.len() {
+            self.numbers.clone()
+        } else {
+            let renumber = |number: Option<u32>| Some(merged[number? as usize]);
+            Some(self.numbers().map(renumber).collect())
+        };
+        Self {
+            names: distinct.into(),
+            numbers,
+        }
     }
 
     pub fn without(&self, name: &str) -> Result<Self> {
@@ -143,4 +161,17 @@ pub(super) fn any_object(source: &dyn Source, wanted: impl Fn(u32) -> bool) -> O
         let objects = source.objects(image);
         objects.is_ok_and(|objects| objects.iter().any(|object| wanted(object.class)))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_renamed_alike_become_one() {
+        let classes = ClassMap::identity(&["Gun", "Knife", "Wrench"].map(String::from));
+        let renamed = classes.renamed([("Knife", "Gun")]).unwrap();
+        assert_eq!(renamed.names(), ["Gun", "Wrench"]);
+        assert!(renamed.numbers().eq([Some(0), Some(0), Some(1)]));
+    }
 }

@@ -9,10 +9,6 @@ use crate::sample::{Object, Sample, Source};
 use crate::{Error, Result};
 
 /// To a bank it is a source with one label for each item, and no images.
-#[cfg_attr(
-    not(feature = "items"),
-    expect(dead_code, reason = "only a library makes one")
-)]
 pub(crate) struct Shelf {
     pub classes: Vec<String>,
     pub items: Vec<StoredItem>,
