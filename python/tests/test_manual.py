@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import PIL.Image
 import torch
 from torchvision import tv_tensors
 from torchvision.transforms import v2
@@ -18,7 +19,8 @@ def test_the_manuals_snippets_run(example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     boxes = tv_tensors.BoundingBoxes([[5, 5, 20, 20]], format="XYXY", canvas_size=(448, 440))
-    names = {"epochs": 1, "torch": torch, "v2": v2, "bounding_boxes": boxes}
+    names = {"epochs": 1, "torch": torch, "v2": v2, "bounding_boxes": boxes, "label_tensor": torch.tensor([0])}
+    names["pil_image"] = PIL.Image.new("RGB", (440, 448), "white")
     snippets = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     for snippet in snippets:
         exec(snippet, names)
