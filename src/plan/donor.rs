@@ -67,13 +67,8 @@ impl Scene<'_> {
 
     fn adopt(&mut self, key: &str, mut donor: Sample) -> Result<Arc<Sample>> {
         // If this image's last channel is an energy, so is that of a donor with as many channels.
-        if donor
-            .image
-            .format()
-            .with_alpha(false)
-            .with_depth(self.format().depth())
-            == self.format()
-        {
+        let as_energies = donor.image.format().with_alpha(false);
+        if as_energies.with_depth(self.format().depth()) == self.format() {
             donor.image = donor.image.with_alpha(false);
         }
         let white = self.donor_white(key, &donor.image)?;
