@@ -69,18 +69,22 @@ impl ClassMap {
         pairs: impl IntoIterator<Item = (impl AsRef<str>, impl Into<String>)>,
     ) -> Result<Self> {
         let mut names = self.names.to_vec();
+        let mut new_names = Vec::new();
         for (name, new_name) in pairs {
-            names[self.position_of(name.as_ref())? as usize] = new_name.into();
+            let new_name: String = new_name.into();
+            names[self.position_of(name.as_ref())? as usize] = new_name.clone();
+            new_names.push(new_name);
         }
-        Ok(self.merged(names))
+        Ok(self.merged(names, &new_names))
     }
 
-    /// With new `names`, of which those that are the same become one class.
-    fn merged(&self, names: Vec<String>) -> Self {
+    /// With these `names`. Classes that share one of the `new_names` become one.
+    fn merged(&self, names: Vec<String>, new_names: &[String]) -> Self {
         let mut distinct: Vec<String> = Vec::new();
         let mut merged = Vec::new();
         for name in names {
-            let known = distinct.iter().position(|other| *other == name);
+            let earlier = || distinct.iter().position(|other| *other == name);
+            let known = new_names.contains(&name).then(earlier).flatten();
             merged.push(known.unwrap_or(distinct.len()) as u32);
             distinct.extend(known.is_none().then_some(name));
         }
@@ -166,6 +170,13 @@ pub(super) fn any_object(source: &dyn Source, wanted: impl Fn(u32) -> bool) -> O
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn classes_that_only_share_a_name_keep_their_numbers() {
+        let classes = ClassMap::identity(&["Gun", "Gun", "Knife"].map(String::from));
+        let renamed = classes.renamed([("Knife", "Blade")]).unwrap();
+        assert!(renamed.numbers().eq([Some(0), Some(1), Some(2)]));
+    }
 
     #[test]
     fn classes_renamed_alike_become_one() {
