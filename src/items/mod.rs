@@ -38,6 +38,9 @@ use crate::{Bank, Error, PixelFormat, Rejection, Result, Source};
 /// The folder of the items' pictures, which has a folder for each class.
 const PICTURES: &str = "items";
 
+/// The folder of contact sheets.
+const SHEETS: &str = "sheets";
+
 /// Threat items by class, and the objects that made none.
 #[derive(Default)]
 pub struct Library {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::index::{Entry, INDEX, Index, LIBRARY_VERSION};
-use super::{Library, PICTURES, alone};
+use super::{Library, PICTURES, SHEETS, alone};
 use crate::dataset::{read_image, stem};
 use crate::sample::bank::shelf::StoredItem;
 use crate::sample::item::Item;
@@ -21,7 +21,13 @@ const MAX_INDEX_BYTES: u64 = 4 << 30;
 impl Library {
     /// Whether the folder is a library rather than a dataset.
     pub(super) fn is_at(folder: &Path) -> bool {
-        folder.join(INDEX).is_file() && folder.join(PICTURES).is_dir()
+        // Two parts are enough, so that a library that lacks the third is told so.
+        let parts = [INDEX, PICTURES, SHEETS];
+        parts
+            .iter()
+            .filter(|part| folder.join(part).exists())
+            .count()
+            >= 2
     }
 
     /// Opens a library, and reads all of its pictures.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::index::{Entry, INDEX, Index, LIBRARY_VERSION};
-use super::{Library, PICTURES};
+use super::{Library, PICTURES, SHEETS};
 use crate::dataset::{Staging, create_file, stem};
 use crate::geometry::Affine;
 use crate::geometry::span::Runs;
@@ -17,8 +17,6 @@ use crate::preview::Sheet;
 use crate::sample::bank::shelf::StoredItem;
 use crate::sample::item::Item;
 use crate::{Error, Object, Result, Sample, Scan, Size};
-
-const SHEETS: &str = "sheets";
 
 /// A contact sheet fills about a screen.
 const COLUMNS: u32 = 8;

@@ -1,6 +1,7 @@
 //! The pixels of items.
 
 use super::scalar::lesser;
+use crate::pixels::luma;
 
 /// One pixel of an item: three transmissions, then how much of the pixel is the item's.
 ///
@@ -17,6 +18,12 @@ impl Texel {
     pub fn new(transmission: [f32; 3], cover: f32) -> Self {
         let [red, green, blue] = transmission.map(f32::sqrt);
         Self([red, green, blue, cover].map(|value| (value * 255.0 + 0.5) as u8))
+    }
+
+    /// With the luma of its colour.
+    pub fn grey(self) -> Self {
+        let Self([root, ..]) = Self::new([luma(self.transmission()); 3], 0.0);
+        Self([root, root, root, self.0[3]])
     }
 
     pub fn transmission(self) -> [f32; 3] {

@@ -1,13 +1,14 @@
 //! Bringing a donor image to the scene's pixel type and white level.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::Scene;
-use crate::Result;
 use crate::pixels::white::Contradiction;
 use crate::pixels::{Scan, alpha};
 use crate::random::Draws;
-use crate::sample::{MAX_DRAWS, Sample};
+use crate::sample::{MAX_DRAWS, Palette, Sample};
+use crate::{Error, Result};
 
 impl Scene<'_> {
     /// The donor image with this key, in this image's pixel type and white level, and with the
@@ -63,6 +64,29 @@ impl Scene<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// [`draw_donor`](Self::draw_donor) for a transform that brings labels. It takes no grey donor
+    /// for a colour scan, nor the reverse, since a detector would learn that the odd one is a threat.
+    pub(crate) fn draw_donor_alike(
+        &mut self,
+        draws: &mut Draws<'_>,
+        suits: impl Fn(&Sample) -> bool,
+    ) -> Result<Option<(String, Arc<Sample>)>> {
+        let own = self.palette;
+        let has_colours = self.format().colors() == 3;
+        let clashes = Cell::new(0);
+        let drawn = self.draw_donor(draws, |donor| {
+            let clash = has_colours && own.clashes(Palette::of(donor.image.view()));
+            clashes.set(clashes.get() + usize::from(clash));
+            !clash && suits(donor)
+        })?;
+        if clashes.get() == MAX_DRAWS {
+            let cause = "one of it and the scan is grey and the other in colour, which would give \
+                         its objects away; use donors from the same kind of scanner";
+            return Err(Error::invalid("bank", cause));
+        }
+        Ok(drawn)
     }
 
     fn adopt(&mut self, key: &str, mut donor: Sample) -> Result<Arc<Sample>> {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::composite::Projection;
-use super::{Op, Scene};
+use super::{Op, Scene, is_default};
 use crate::geometry::{Affine, BBox, Mask, raster};
 use crate::kernel::{self, Fusion, Texture};
+use crate::sample::Palette;
 use crate::sample::bank::{DrawnItem, ItemSource};
 use crate::sample::item::{Item, Part, ShowThrough};
 use crate::{Error, Result};
@@ -22,12 +23,22 @@ pub struct ItemOutline {
     item: ItemSource,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     bag: Option<BagWeights>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    grey: bool,
+}
+
+/// How an item's colours are fitted to the bag's.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Colouring {
+    bag: Option<BagWeights>,
+    /// Whether a coloured item is painted grey, for a grey scan that is stored as RGB.
+    grey: bool,
 }
 
 /// How the bag shows through the item, where the scanner does not simply multiply.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct BagWeights {
+struct BagWeights {
     weights: ShowThrough,
     /// The value of air, in the image's own scale.
     air: f32,
@@ -84,14 +95,17 @@ impl Scene<'_> {
     pub(crate) fn paint_item(&mut self, op: Op, drawn: DrawnItem, air: f32) -> Result<()> {
         let weights = drawn
             .show_through
-            .filter(|_| self.in_colour && air.is_finite());
+            .filter(|_| self.palette == Palette::Colour && air.is_finite());
         let bag = weights.map(|weights| BagWeights { weights, air });
+        let grey =
+            self.palette == Palette::Grey && self.format().colors() == 3 && !drawn.item.is_grey;
         let outline = ItemOutline {
             op: self.plan.ops.len(),
             item: drawn.source,
             bag,
+            grey,
         };
-        self.drawn_item = Some((drawn.item, bag));
+        self.drawn_item = Some((drawn.item, Colouring { bag, grey }));
         let outcome = self.paint(op);
         self.drawn_item = None;
         outcome?;
@@ -100,11 +114,7 @@ impl Scene<'_> {
     }
 
     /// The item that was just drawn, or else the one that the replayed plan outlines, if it does.
-    fn item(
-        &mut self,
-        key: &str,
-        object: usize,
-    ) -> Result<Option<(Arc<Item>, Option<BagWeights>)>> {
+    fn item(&mut self, key: &str, object: usize) -> Result<Option<(Arc<Item>, Colouring)>> {
         if let Some(drawn) = self.drawn_item.take() {
             return Ok(Some(drawn));
         }
@@ -116,11 +126,13 @@ impl Scene<'_> {
         let item = self
             .bank()?
             .item(key, object, &outline.item, self.format())?;
-        Ok(Some((item, outline.bag)))
+        let ItemOutline { bag, grey, .. } = *outline;
+        Ok(Some((item, Colouring { bag, grey })))
     }
 
     pub(super) fn project(&mut self, projection: Projection<'_>) -> Result<()> {
-        let Some((item, bag)) = self.item(projection.key, projection.object)? else {
+        let Some((item, Colouring { bag, grey })) = self.item(projection.key, projection.object)?
+        else {
             return self.project_version_1(projection);
         };
         if item.bands.len() != self.format().bands() {
@@ -143,8 +155,9 @@ impl Scene<'_> {
         let placement = projection.placement(|pose| item.bounds(pose));
         let region = raster::fill_mapped(&item.reach, placement.map(), self.size());
         for (band, texels) in item.bands.iter().enumerate() {
+            let greyed = grey.then(|| Vec::from_iter(texels.iter().map(|texel| texel.grey())));
             let texture = Texture {
-                texels,
+                texels: greyed.as_ref().unwrap_or(texels),
                 size: item.size,
                 from_canvas: placement.map().inverse(),
             };

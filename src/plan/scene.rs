@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::labels::Labels;
 use super::lower::{Check, Step};
 use super::paste::PasteRun;
-use super::project::BagWeights;
+use super::project::Colouring;
 use super::{Dropped, LazyScan, Needs, Op, Plan};
 use crate::geometry::{BBox, Size};
 
 use crate::pixels::{AsCanvas, Canvas, PixelFormat, View};
 use crate::sample::item::Item;
-use crate::sample::{Bag, Bank, Object, Origin, Sample, refuse_normalised};
+use crate::sample::{Bag, Bank, Object, Origin, Palette, Sample, refuse_normalised};
 use crate::{Error, Result};
 
 /// One image while transforms work on it.
@@ -31,10 +31,10 @@ pub struct Scene<'a> {
     pub(super) last_donor: Option<(String, Arc<Sample>)>,
     /// How much the scan has been magnified, in this call and earlier ones.
     pub(crate) zoom: f32,
-    /// Whether the scan was in colour before anything was painted. Known only where a bank is used.
-    pub(crate) in_colour: bool,
+    /// The scan's palette before anything was painted. Known only where a bank is used.
+    pub(crate) palette: Palette,
     /// The item of the projection that is being painted.
-    pub(super) drawn_item: Option<(Arc<Item>, Option<BagWeights>)>,
+    pub(super) drawn_item: Option<(Arc<Item>, Colouring)>,
     pub(super) paste_run: Option<Box<PasteRun>>,
 }
 
@@ -99,7 +99,7 @@ impl<'a> Scene<'a> {
             white_checked: false,
             last_donor: None,
             zoom: 1.0,
-            in_colour: false,
+            palette: Palette::Unknown,
             drawn_item: None,
             paste_run: None,
         }
@@ -162,7 +162,7 @@ impl<'a> Scene<'a> {
 
     /// Looks at the scan before a colour patch can make a grey one seem coloured.
     pub(crate) fn note_colour(&mut self) {
-        self.in_colour = crate::sample::bag::is_in_colour(self.view());
+        self.palette = Palette::of(self.view());
     }
 
     /// The ground-truth boxes now.

@@ -1,5 +1,6 @@
 //! Telling the bag from the empty belt.
 
+use super::palette::is_tinted;
 use crate::geometry::{BBox, Rect, span};
 use crate::pixels::{PixelFormat, View};
 
@@ -7,7 +8,7 @@ use crate::pixels::{PixelFormat, View};
 const GRID: usize = 24;
 
 /// A probe belongs to the bag when it passes less than this fraction of what air passes.
-const DENSE: f32 = 0.93;
+pub(super) const DENSE: f32 = 0.93;
 
 /// The rank of air among the probes: bright, yet below any glare or white lettering.
 const AIR_RANK: usize = GRID * GRID * 9 / 10;
@@ -21,9 +22,6 @@ const BELT_RIM: f32 = 0.6;
 /// At least this fraction of that part must be something unlabelled that lies on the belt.
 /// Otherwise it is a plain bag, and the padding is the belt.
 const LEAST_LOAD: f32 = 0.08;
-
-/// Channels that differ by more than this fraction of white make a colour.
-const TINT: f32 = 0.08;
 
 /// A coarse outline of what lies on the belt.
 pub(crate) struct Bag {
@@ -158,32 +156,12 @@ fn edge(cell: u32, side: u32) -> u32 {
     (u64::from(cell) * u64::from(side) / GRID as u64) as u32
 }
 
-fn centre(cell: usize, side: u32) -> u32 {
+pub(super) fn centre(cell: usize, side: u32) -> u32 {
     edge(2 * cell as u32 + 1, side) / 2
 }
 
 fn alike(a: f32, b: f32) -> bool {
     (a - b).abs() <= ALIKE * b
-}
-
-/// Whether a pixel has a colour, where `white` is the brightest that it could be.
-pub(crate) fn is_tinted([red, green, blue]: [f32; 3], white: f32) -> bool {
-    red.max(green).max(blue) - red.min(green).min(blue) > TINT * white
-}
-
-/// Whether the scan shows materials as colours. Grey scans are often stored as RGB.
-pub(crate) fn is_in_colour(image: View<'_>) -> bool {
-    /// Every other cell will do. They are taken from the middle on, where the bag is.
-    const CELLS: [usize; 12] = [11, 13, 9, 15, 7, 17, 5, 19, 3, 21, 1, 23];
-    /// One or two could be a logo, or a box that someone has drawn.
-    const TINTED_PROBES: usize = 3;
-    let [width, height] = image.size();
-    let probes = CELLS.iter().flat_map(|&y| CELLS.map(|x| [x, y]));
-    let probes = probes.filter_map(|[x, y]| image.rgb(centre(x, width), centre(y, height)));
-    // In the darkest pixels, noise alone makes the channels differ.
-    let white = |[red, green, blue]: [f32; 3]| 2.0 * red.max(green).max(blue);
-    let mut tinted = probes.filter(|&rgb| is_tinted(rgb, white(rgb)));
-    image.format().colors() == 3 && tinted.nth(TINTED_PROBES - 1).is_some()
 }
 
 impl Bag {

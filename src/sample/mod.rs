@@ -4,6 +4,7 @@ pub(crate) mod bag;
 pub(crate) mod bank;
 pub(crate) mod item;
 mod object;
+pub(crate) mod palette;
 mod source;
 mod stated;
 
@@ -12,6 +13,7 @@ pub use bank::Bank;
 pub(crate) use bank::MAX_DRAWS;
 
 pub use object::{Attributes, Object, Origin, Visible};
+pub(crate) use palette::Palette;
 pub use source::Source;
 pub use stated::Stated;
 

@@ -117,7 +117,7 @@ impl Transform for CopyPaste {
         if !has_pixels(scene, "copy_paste") {
             return Ok(());
         }
-        let Some((image, donor)) = scene.draw_donor(draws, |_| true)? else {
+        let Some((image, donor)) = scene.draw_donor_alike(draws, |_| true)? else {
             return Ok(());
         };
         let size = donor.image.size();

@@ -89,7 +89,7 @@ impl Transform for Mixup {
             return Ok(());
         }
         let all_labelled = |donor: &Sample| donor.image.remains.is_empty();
-        let Some((image, donor)) = scene.draw_donor(draws, all_labelled)? else {
+        let Some((image, donor)) = scene.draw_donor_alike(draws, all_labelled)? else {
             scene.skip("mixup: every donor that was drawn shows an object that would get no label");
             return Ok(());
         };

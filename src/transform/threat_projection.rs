@@ -11,8 +11,8 @@ use super::{Transform, WhiteUse, has_pixels};
 use crate::geometry::FreeSpace;
 use crate::plan::{Needs, Op, PowerFusion, Scene, pose};
 use crate::random::Draws;
-use crate::sample::Bag;
 use crate::sample::bank::{ClassChoice, DrawnItem, Wish};
+use crate::sample::{Bag, Palette};
 use crate::{Error, Result};
 
 /// Air is taken to be at least this fraction of white, since power fusion divides by it.
@@ -186,7 +186,7 @@ impl ThreatProjection {
             classes: self.classes.as_ref(),
             balanced: self.balanced,
             format: scene.format(),
-            in_colour: scene.in_colour,
+            in_colour: scene.palette == Palette::Colour,
         };
         for _ in 0..ITEMS {
             let drawn = match bank.draw_item(wish, draws, |reason| scene.skip(reason))? {

@@ -162,6 +162,63 @@ fn grey_items_stay_out_of_colour_bags() {
     );
 }
 
+/// A grey bag, stored as RGB.
+fn grey_bag() -> Sample {
+    let pixel = |x, y| {
+        [if within(Rect::new(40, 40, 160, 160), x, y) {
+            0.7
+        } else {
+            1.0
+        }; 3]
+    };
+    painted([240, 240], pixel, Vec::new())
+}
+
+#[test]
+fn coloured_items_turn_grey_in_grey_bags() {
+    let bank = Bank::new(vec![bar(STEEL, 0)]);
+    let mut bag = grey_bag();
+    let plan = one_item("")
+        .apply_with(&mut bag, &bank, &mut rng(0))
+        .unwrap();
+    assert!(bag.image != grey_bag().image);
+    assert!(bag.image.bytes().chunks(3).all(|rgb| rgb == [rgb[0]; 3]));
+
+    let mut replayed = grey_bag();
+    let stored: Plan = serde_json::from_value(serde_json::to_value(&plan).unwrap()).unwrap();
+    stored.apply_sample(&mut replayed, Some(&bank)).unwrap();
+    assert_eq!(replayed, bag);
+}
+
+#[test]
+fn no_transform_mixes_grey_donors_with_colour_bags() {
+    for name in ["copy_paste", "mixup"] {
+        let transform = config(&format!(r#"{{"type": "{name}"}}"#));
+        for (mut bag, donor) in [
+            (orange_bag(1.0), bar([0.3; 3], 0)),
+            (grey_bag(), bar(STEEL, 0)),
+        ] {
+            let outcome = transform.apply_with(&mut bag, &Bank::new(vec![donor]), &mut rng(0));
+            assert_error(outcome, &["grey", "colour"]);
+        }
+    }
+}
+
+#[test]
+fn a_large_bank_without_a_good_item_is_refused() {
+    let mut donors = vec![bar([1.0; 3], 0); 1000];
+    let outcome = one_item("").apply_with(
+        &mut orange_bag(1.0),
+        &Bank::new(donors.clone()),
+        &mut rng(0),
+    );
+    assert_error(outcome, &["none of its 1000 objects", "too faint"]);
+
+    donors.push(bar(STEEL, 0));
+    let outcome = one_item("").apply_with(&mut orange_bag(1.0), &Bank::new(donors), &mut rng(0));
+    assert!(outcome.is_ok());
+}
+
 #[test]
 fn classes_are_chosen_weighted_and_otherwise_as_frequent_as_their_labels() {
     // Of nine labels of class "b", eight have nothing to cut out.
@@ -391,6 +448,40 @@ mod libraries {
         assert_error(Library::open(root), &["empty.png", "too faint"]);
         fs::write(root.join("index.json"), r#"{"version": 2}"#).unwrap();
         assert_error(Library::open(root), &["index.json", "version is 2"]);
+    }
+
+    #[test]
+    fn a_white_frame_does_not_make_the_belt_an_item() {
+        for belt in [Rect::new(8, 8, 100, 70), Rect::new(0, 0, 70, 50)] {
+            let folder = tempfile::tempdir().unwrap();
+            let pixel = |x, y| match (within(Rect::new(20, 20, 40, 16), x, y), within(belt, x, y)) {
+                (true, _) => STEEL,
+                (false, true) => [0.8; 3],
+                (false, false) => [1.0; 3],
+            };
+            save(
+                &painted([120, 90], pixel, Vec::new()),
+                &folder.path().join("Knife/a.png"),
+            );
+            let mut library = Library::default();
+            library.add_alone(folder.path()).unwrap();
+            let unturned = one_item(r#", "angle": 0, "scale": 1"#);
+            let out = project(&unturned, &orange_bag(1.0), &library.into_bank(), 0);
+            assert_eq!(out.objects[0].bbox.xywh()[2..], [40.0, 16.0]);
+        }
+    }
+
+    #[test]
+    fn a_damaged_library_says_what_is_wrong() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        stored(vec![bar(STEEL, 0)], &["Gun"], root);
+        let picture = root.join("items/Gun/0_0.png");
+        let size = read_image(&picture).unwrap().size();
+        save(&painted(size, |_, _| [1.0; 3], Vec::new()), &picture);
+        assert_error(open_bank(root, None), &["0_0.png", "too faint"]);
+        fs::remove_file(root.join("index.json")).unwrap();
+        assert_error(open_bank(root, None), &["index.json"]);
     }
 
     #[test]

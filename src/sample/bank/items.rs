@@ -16,6 +16,9 @@ use crate::{Error, Result};
 /// wrenches, so many find one 99 times in 100.
 const TRIES: usize = 96;
 
+/// A bank with fewer objects may well lack a good item by chance.
+const MANY_OBJECTS: usize = 100;
+
 /// An item, and where it is from.
 pub(crate) struct DrawnItem {
     pub image: String,
@@ -115,6 +118,14 @@ impl Bank {
             )?;
         }
 
+        if found.is_none()
+            && search.second_best.is_none()
+            && !search.met_grey
+            && let Some(rejection) = search.rejection
+        {
+            self.check_has_item(&catalogue, wish.format, rejection)?;
+        }
+
         for (image, error) in &search.unread {
             pass_over(format!(
                 "donor image {} is passed over: {error}",
@@ -135,6 +146,36 @@ impl Bank {
             (None, None, Some((_, error))) => Err(error),
             (None, rejection, _) => Ok(Err(rejection.unwrap_or(Rejection::TooSmall))),
         }
+    }
+
+    /// Refuses a bank that has many objects, and no good item among them. A training run would
+    /// otherwise go by without a single projection.
+    fn check_has_item(
+        &self,
+        catalogue: &Catalogue,
+        format: PixelFormat,
+        example: Rejection,
+    ) -> Result<()> {
+        let index = catalogue.index(self)?;
+        let candidates = || index.classes().flat_map(|(_, listed)| listed);
+        let count = candidates().count();
+        if count < MANY_OBJECTS {
+            return Ok(());
+        }
+        let mut search = Search::default();
+        for &candidate in candidates() {
+            if self
+                .item_of(catalogue, candidate, format, &mut search)?
+                .is_some()
+            {
+                return Ok(());
+            }
+        }
+        let cause = format!(
+            "none of its {count} objects makes a good item (one of them: {example}); give them masks, \
+             or take a library of items as the bank"
+        );
+        Err(Error::invalid("bank", cause))
     }
 
     /// The pools of a source that is better not indexed, unless the wish needs the index.

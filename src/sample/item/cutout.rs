@@ -58,25 +58,13 @@ impl Cutout {
             shape: Runs(shape),
             ground,
         };
-        cutout.check_visible(image)?;
+        check_visible(&cutout.shape.0, |x, y| cutout.transmission(image, 0, x, y))?;
         Ok(cutout)
     }
 
     /// Whether it was cut for a scanner that does not simply multiply.
     pub fn is_weighted(&self) -> bool {
         self.ground_behind_metal.is_some()
-    }
-
-    fn check_visible(&self, image: View<'_>) -> Result<(), Rejection> {
-        span::bounds(&self.shape.0).ok_or(Rejection::TooSmall)?;
-        let shows = |[x, y]: [u32; 2]| {
-            let passed = self.transmission(image, 0, x, y).unwrap_or([1.0; 3]);
-            1.0 - passed.iter().sum::<f32>() / 3.0 > FAINTEST
-        };
-        span::pixels(&self.shape.0)
-            .any(shows)
-            .then_some(())
-            .ok_or(Rejection::TooFaint)
     }
 
     /// For each band, a function that gives a pixel's transmission. `None` if the image has other
@@ -110,6 +98,22 @@ impl Cutout {
             )
         }))
     }
+}
+
+/// Refuses a shape in which nothing shows.
+pub(super) fn check_visible(
+    shape: &[Span],
+    transmission: impl Fn(u32, u32) -> Option<[f32; 3]>,
+) -> Result<(), Rejection> {
+    span::bounds(shape).ok_or(Rejection::TooSmall)?;
+    let shows = |[x, y]: [u32; 2]| {
+        let passed = transmission(x, y).unwrap_or([1.0; 3]);
+        1.0 - passed.iter().sum::<f32>() / 3.0 > FAINTEST
+    };
+    span::pixels(shape)
+        .any(shows)
+        .then_some(())
+        .ok_or(Rejection::TooFaint)
 }
 
 /// The pixels that `cut` finds in an object's box.

@@ -11,7 +11,7 @@ pub(crate) use self::company::{Company, Neighbour, Part, neighbours, parts};
 pub(crate) use self::cutout::Cutout;
 pub use self::cutter::Rejection;
 pub(crate) use self::show_through::ShowThrough;
-use super::{Object, Sample};
+use super::{Object, Sample, palette};
 use crate::geometry::{Affine, BBox, Polygon, Rect, Size, Span, outline, span};
 use crate::kernel::{MAX_ITEM_SIDE, Texel};
 use crate::pixels::{PixelFormat, Scan, alpha};
@@ -73,7 +73,7 @@ impl Donor {
         }
         sample.image = with_channels_of(&sample.image, target);
         Self {
-            is_grey: !super::bag::is_in_colour(sample.image.view()),
+            is_grey: !palette::is_in_colour(sample.image.view()),
             sample,
         }
     }
@@ -103,9 +103,9 @@ impl Donor {
     #[cfg(feature = "items")]
     pub fn cut_alone(&self) -> Result<Item, Rejection> {
         let image = self.sample.image.view();
-        let whole = Rect::whole(image.size());
-        let shape = cutout::in_window(image, whole, 0, cutter::cut_alone)?;
-        let object = Object::new(whole.into(), 0).with_mask(crate::Mask::from_spans(shape));
+        let belt = cutter::unframed(image);
+        let shape = cutout::in_window(image, belt, 0, cutter::cut_alone)?;
+        let object = Object::new(belt.into(), 0).with_mask(crate::Mask::from_spans(shape));
         self.outlined(&object, &Cutout::find(&self.sample, &object, None)?)
     }
 
@@ -152,6 +152,10 @@ impl Item {
                     .map(|value| (value / picture.white()).clamp(0.0, 1.0)),
             )
         };
+        cutout::check_visible(&shape, transmission)?;
+        if grid.size != picture.size() {
+            return Err(Rejection::DoesNotFillBox);
+        }
         let texels = grid.texels(1.0, &transmission);
         let part = Part::new(Some(label), &grid.shape);
         Ok(Self {
@@ -264,7 +268,7 @@ fn shows_colour(texels: &[Texel]) -> bool {
     /// One texel in this many. Compression leaves a few coloured specks in grey.
     const NOTICEABLE: usize = 20;
     let own = || texels.iter().filter(|&&texel| texel != Texel::BLANK);
-    let coloured = own().filter(|texel| super::bag::is_tinted(texel.transmission(), 1.0));
+    let coloured = own().filter(|texel| palette::is_tinted(texel.transmission(), 1.0));
     coloured.count() * NOTICEABLE > own().count()
 }
 

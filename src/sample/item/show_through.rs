@@ -8,7 +8,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::pixels::View;
-use crate::sample::{Bag, bag};
+use crate::sample::{Bag, palette};
 
 /// The two sides of an edge are read this many pixels from it, past its blur.
 const SIDE: u32 = 4;
@@ -104,7 +104,7 @@ impl ShowThrough {
     pub fn edges(image: View<'_>) -> Vec<Edge> {
         let air = Bag::air_of(image);
         let [width, height] = image.size();
-        if !air.is_normal() || !bag::is_in_colour(image) {
+        if !air.is_normal() || !palette::is_in_colour(image) {
             return Vec::new();
         }
         let mut edges = Vec::new();

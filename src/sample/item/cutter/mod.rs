@@ -16,7 +16,7 @@ mod shapes;
 mod tests;
 
 #[cfg(feature = "items")]
-pub use alone::cut_alone;
+pub use alone::{cut_alone, unframed};
 use bits::Bits;
 use density::{Density, quantile};
 pub use judge::Rejection;
