@@ -90,6 +90,7 @@ fn run(args: Args) -> Result<()> {
         white_level: args.white.white_level,
         bank: args.donors.open()?,
         threads: args.threads,
+        ..Augment::default()
     };
 
     let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(

@@ -2,12 +2,11 @@
 
 mod common;
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use bgmix::dataset::{Dataset, OpenOptions, PixelRange, Split};
+use bgmix::dataset::{Dataset, OpenOptions};
 use clap::Parser;
 
 use common::say;
@@ -27,91 +26,15 @@ struct Args {
     reading: common::Reading,
 }
 
-fn print_split(kind: &str, split: &Split, dataset: &Dataset, with_objects: bool) -> Result<()> {
-    let records = split.records();
-    let classes = dataset.classes();
-    let objects = || records.iter().flat_map(|record| &record.objects);
-    let masks = objects().filter(|object| object.mask.is_some()).count();
-    let empty = records
-        .iter()
-        .filter(|record| record.objects.is_empty())
-        .count();
-    say!(
-        "\n{kind} {}: {} images ({empty} without objects), {} objects ({masks} with masks)",
-        split.name(),
-        records.len(),
-        objects().count()
-    )?;
-
-    let range = |axis: usize| {
-        let sides = records.iter().map(|record| record.size[axis]);
-        format!(
-            "{} to {}",
-            sides.clone().min().unwrap_or(0),
-            sides.max().unwrap_or(0)
-        )
-    };
-    say!("  widths {}, heights {}", range(0), range(1))?;
-    let mut counts = vec![0; classes.len()];
-    objects().for_each(|object| counts[object.class as usize] += 1);
-    for (class, count) in classes.iter().zip(counts) {
-        say!(
-            "  {count:>8}  {} (id {})",
-            class.name.escape_debug(),
-            class.id
-        )?;
-    }
-    for record in records.iter().filter(|_| with_objects) {
-        for object in &record.objects {
-            say!(
-                "  {}: {:?} at {:.2?}",
-                record.key,
-                classes[object.class as usize].name,
-                object.bbox.xyxy()
-            )?;
+fn print_objects(dataset: &Dataset) -> Result<()> {
+    for split in dataset.splits() {
+        say!("\nobjects of {}", split.name())?;
+        for record in split.records() {
+            for object in &record.objects {
+                let class = &dataset.classes()[object.class as usize].name;
+                say!("  {}: {class:?} at {:.2?}", record.key, object.bbox.xyxy())?;
+            }
         }
-    }
-    Ok(())
-}
-
-fn print_range(range: &PixelRange) -> Result<()> {
-    let format = range.format;
-    let channels = match (format.energies(), format.colors(), format.has_alpha()) {
-        (Some(count), ..) => format!("{count} energies"),
-        (None, 1, false) => "grey".to_owned(),
-        (None, 1, true) => "grey with alpha".to_owned(),
-        (None, _, false) => "RGB".to_owned(),
-        (None, _, true) => "RGBA".to_owned(),
-    };
-    let depth = format!("{:?}", format.depth()).to_lowercase();
-    say!(
-        "  {} images of {depth} {channels}, with values from {} to {}",
-        range.images,
-        range.lowest,
-        range.highest
-    )
-}
-
-fn print_duplicates(groups: &[Vec<(&Split, usize)>]) -> Result<()> {
-    let leaks: Vec<_> = groups
-        .iter()
-        .filter(|group| BTreeSet::from_iter(group.iter().map(|(split, _)| split.name())).len() > 1)
-        .collect();
-    say!(
-        "\n{} groups of identical images; {} leak across splits",
-        groups.len(),
-        leaks.len()
-    )?;
-    for group in leaks {
-        say!(
-            "  {}",
-            Vec::from_iter(
-                group
-                    .iter()
-                    .map(|(split, index)| &split.records()[*index].key[..])
-            )
-            .join(" = ")
-        )?;
     }
     Ok(())
 }
@@ -124,27 +47,9 @@ fn run(args: Args) -> Result<()> {
             ..args.reading.options()
         },
     )?;
-    let dataset = &input.dataset;
-    say!(
-        "{} labels, {} classes",
-        dataset.format(),
-        dataset.classes().len()
-    )?;
-    for finding in dataset.report().to_string().lines() {
-        say!("{finding}")?;
-    }
-    for split in dataset.splits() {
-        print_split("split", split, dataset, args.objects)?;
-    }
-    for subset in dataset.subsets() {
-        print_split("subset", subset, dataset, false)?;
-    }
-    let mut records = dataset.splits().iter().flat_map(Split::records);
-    if !args.labels_only && records.any(|record| record.path.exists()) {
-        let pixels = dataset.survey_pixels()?;
-        say!("\npixels")?;
-        pixels.ranges.iter().try_for_each(print_range)?;
-        print_duplicates(&pixels.duplicates)?;
+    say!("{}", input.dataset.inspect(!args.labels_only)?)?;
+    if args.objects {
+        print_objects(&input.dataset)?;
     }
     Ok(())
 }

@@ -104,16 +104,7 @@ fn scans(args: &Args) -> Result<(Arc<dyn Source>, usize)> {
 }
 
 fn run(args: Args) -> Result<()> {
-    let spm = SelfPatchMixup::default().boxed();
-    let cpm = ColorPatchMixup::default().boxed();
-    let panels = match args.donors.pipeline(args.config.as_deref())? {
-        Some(pipeline) => ["draw 1", "draw 2", "draw 3"].map(|caption| (caption, pipeline.clone())),
-        None => [
-            ("SPM", spm.clone()),
-            ("CPM", cpm.clone()),
-            ("SPM + CPM", Sequence::new([spm, cpm])?.boxed()),
-        ],
-    };
+    let pipeline = args.donors.pipeline(args.config.as_deref())?;
     let seed = Seed::new(args.seed);
     let (source, rows) = scans(&args)?;
     let bank = match args.donors.open()? {
@@ -124,36 +115,8 @@ fn run(args: Args) -> Result<()> {
         Some(bank) => bank.for_source(&source)?,
         None => Bank::new(Arc::clone(&source)),
     };
-    let names = if args.boxes.is_empty() {
-        bank.class_names()
-    } else {
-        &[]
-    };
-    let mut sheet = Sheet::new(4).with_class_names(names);
-    for index in seed.order(0, source.len()).into_iter().take(rows) {
-        let original = source.load(index)?;
-        sheet.add("original", &original, None);
-        for (epoch, (caption, pipeline)) in (0..).zip(&panels) {
-            let mut sample = original.clone();
-            let plan =
-                pipeline.apply_with(&mut sample, &bank, &mut seed.rng(epoch, index as u64))?;
-            plan.skipped
-                .iter()
-                .for_each(|reason| tell!("{caption}: {reason}"));
-            sheet.add(
-                &format!(
-                    "{caption}{}",
-                    if plan.ops.is_empty() {
-                        ": unchanged"
-                    } else {
-                        ""
-                    }
-                ),
-                &sample,
-                Some(&plan),
-            );
-        }
-    }
+    let (sheet, skipped) = Sheet::of_draws(&source, rows, pipeline.as_ref(), &bank, seed)?;
+    skipped.iter().for_each(|reason| tell!("{reason}"));
 
     let out = args.out.unwrap_or_else(|| common::free_name("preview.png"));
     let mut encoded = std::io::Cursor::new(Vec::new());

@@ -18,6 +18,7 @@
 
 mod augment;
 mod decode;
+mod inspection;
 mod pixels;
 mod read;
 mod role;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 
 pub use augment::{Augment, Provenance, Summary};
 pub use decode::read_image;
+pub use inspection::{Census, Inspection, PixelFindings};
 pub use pixels::{PixelRange, PixelSurvey};
 pub use read::{OpenOptions, Repair};
 pub(crate) use read::{json, stem};

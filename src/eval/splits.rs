@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{Coco, Detection, Evaluation, Evaluator, Labelled, SplitScores};
 use crate::dataset::{Class, Dataset, Record, Split};
-use crate::{Error, Result};
+use crate::{Error, Result, Source};
 
 /// An image with its detections.
 type Detected<'a> = (&'a Record, &'a [Detection]);
@@ -38,6 +38,43 @@ impl Evaluator {
         self.evaluate_all(dataset.classes(), splits, dataset.subsets())
     }
 
+    /// Scores any source as one split called `all`, with a list of detections for each of its
+    /// samples. Each sample is loaded, for its size.
+    ///
+    /// # Errors
+    ///
+    /// As for [`evaluate`](Self::evaluate), or if a sample cannot be read.
+    pub fn evaluate_source(
+        &self,
+        source: &dyn Source,
+        detections: &[Vec<Detection>],
+    ) -> Result<Evaluation> {
+        check_counts("source", source.len(), detections.len())?;
+        let labels_of = |index| {
+            let sample = source.load(index)?;
+            Ok((sample.image.size(), sample.objects))
+        };
+        let truths: Vec<_> = (0..source.len()).map(labels_of).collect::<Result<_>>()?;
+        let images = truths.iter().zip(detections);
+        let images = images.map(|((size, objects), detections)| Labelled {
+            size: *size,
+            objects,
+            detections,
+        });
+        let classes = Class::numbered(source.class_names());
+        let scores = self.score(&classes, &Vec::from_iter(images))?;
+        Ok(Evaluation {
+            classes: source.class_names().to_vec(),
+            splits: vec![SplitScores {
+                name: "all".into(),
+                scores: scores.clone(),
+            }],
+            subsets: Vec::new(),
+            mean: scores.coco.clone(),
+            pooled: scores,
+        })
+    }
+
     fn evaluate_all(
         &self,
         classes: &[Class],
@@ -47,17 +84,8 @@ impl Evaluator {
         let mut scored = Vec::new();
         let mut images_of_splits = Vec::new();
         for &(split, detections) in splits {
-            let count = split.records().len();
-            if detections.len() != count {
-                let cause = format!(
-                    "it has {count} images, but there are detections for {}",
-                    detections.len()
-                );
-                return Err(Error::invalid(
-                    format_args!("split {}", split.name()),
-                    cause,
-                ));
-            }
+            let name = format!("split {}", split.name());
+            check_counts(&name, split.records().len(), detections.len())?;
             let images = in_id_order(
                 split
                     .records()
@@ -126,6 +154,14 @@ impl Evaluator {
             Err(error) => Err(Error::invalid(format_args!("split {name}"), error)),
         }
     }
+}
+
+fn check_counts(what: &str, images: usize, detected: usize) -> Result<()> {
+    if images == detected {
+        return Ok(());
+    }
+    let cause = format!("it has {images} images, but there are detections for {detected}");
+    Err(Error::invalid(what, cause))
 }
 
 /// pycocotools breaks ties of score by image id.

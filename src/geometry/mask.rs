@@ -138,6 +138,12 @@ impl Mask {
         outline::of(&self.spans(size))
     }
 
+    /// The mask once its image has been resized `from` one size `to` another.
+    #[must_use]
+    pub fn resized(&self, from: Size, to: Size) -> Self {
+        self.mapped(Affine::resize(from, to), to)
+    }
+
     pub(crate) fn spans(&self, size: Size) -> Cow<'_, [Span]> {
         match &self.0 {
             Shape::Polygons(polygons) => span::union(

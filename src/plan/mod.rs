@@ -29,7 +29,7 @@ pub(crate) use project::pose;
 pub use project::{ItemOutline, luminance_loss};
 pub use scene::Scene;
 
-use crate::geometry::{BBox, Size};
+use crate::geometry::{Affine, BBox, Size};
 use crate::pixels::AsCanvas;
 use crate::sample::{Bank, Object, Sample};
 use crate::{Error, Result};
@@ -258,6 +258,18 @@ impl Plan {
             bbox = warp.map.inverse().bbox(bbox.clipped(warp.to)?);
         }
         bbox.clipped([self.width, self.height])
+    }
+
+    /// Where the points of the original image lie in the output: the two rows of an affine map's
+    /// matrix. Pixel `(0, 0)` covers the unit square.
+    ///
+    /// ```
+    /// let flip = bgmix::Plan::new([40, 30], vec![bgmix::Op::HorizontalFlip {}]);
+    /// assert_eq!(flip.matrix(), [[-1.0, 0.0, 40.0], [0.0, 1.0, 0.0]]);
+    /// ```
+    pub fn matrix(&self) -> [[f64; 3]; 2] {
+        let maps = self.steps().filter_map(|step| Some(step.as_warp()?.map));
+        maps.fold(Affine::IDENTITY, Affine::then).0
     }
 
     /// For each operation, the rectangle that it copied within the image and the one that it

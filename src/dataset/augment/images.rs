@@ -120,6 +120,7 @@ impl<'a, T: Transform> Run<'a, T> {
         stems: Vec<String>,
         folder: &Path,
     ) -> Result<Vec<Output>> {
+        self.options.check_not_stopped()?;
         let original = job.bank.source().load(index)?;
         let record = job.records.get(index);
         let mut outputs = Vec::with_capacity(stems.len());

@@ -10,6 +10,7 @@ mod tally;
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use serde_json::json;
 
@@ -144,6 +145,13 @@ impl Augment {
         }
     }
 
+    fn check_not_stopped(&self) -> Result<()> {
+        if self.stop.load(Ordering::Relaxed) {
+            return Err(Error::invalid("augment", "the run was stopped"));
+        }
+        Ok(())
+    }
+
     fn job<'a>(&self, name: &'a str, source: impl Source + 'static) -> Result<Job<'a>> {
         let bank = match self.white_level {
             Some(level) => Bank::new(source.with_white_level(level)?),
@@ -183,6 +191,7 @@ impl Augment {
         for (job, folder) in input.jobs.iter().zip(folders(&input.jobs, layout)) {
             let images = [layout.image_folder(), &folder].join("/");
             let outputs = pool.install(|| run.write_split(job, &root.join(&images)));
+            self.check_not_stopped()?;
             tally.add(job, folder, images.trim_end_matches('/'), outputs);
         }
         if !tally.problems.is_empty() {

@@ -1,6 +1,8 @@
 //! What a run is told, and what it tells.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +35,8 @@ pub struct Augment {
     pub bank: Option<Bank>,
     /// The number of threads; 0 for one a core.
     pub threads: usize,
+    /// Set this from another thread to end the run with an error. It then leaves no output.
+    pub stop: Arc<AtomicBool>,
 }
 
 impl Default for Augment {
@@ -47,6 +51,7 @@ impl Default for Augment {
             white_level: None,
             bank: None,
             threads: 0,
+            stop: Arc::default(),
         }
     }
 }

@@ -12,6 +12,8 @@
 //! # Ok::<(), bgmix::Error>(())
 //! ```
 
+mod draws;
+
 use image::{Rgb, RgbImage};
 
 use crate::geometry::{Affine, fit_factor, scaled, span};
