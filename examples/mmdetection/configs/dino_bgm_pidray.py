@@ -8,9 +8,9 @@ train_pipeline = _base_.train_pipeline
 train_pipeline.insert(2, dict(type="bgmix.mmdet.Augment", config="paper"))
 
 data_root = "data/pidray/"
-metainfo = dict(
-    classes="Baton Pliers Hammer Powerbank Scissors Wrench Gun Bullet Sprayer HandCuffs Knife Lighter".split()
-)
+classes = ["Baton", "Pliers", "Hammer", "Powerbank", "Scissors", "Wrench"]
+classes += ["Gun", "Bullet", "Sprayer", "HandCuffs", "Knife", "Lighter"]
+metainfo = dict(classes=classes)
 train_dataloader = dict(
     dataset=dict(
         data_root=data_root,
@@ -22,7 +22,10 @@ train_dataloader = dict(
 )
 val_dataloader = test_dataloader = dict(
     dataset=dict(
-        data_root=data_root, metainfo=metainfo, ann_file="annotations/xray_test_easy.json", data_prefix=dict(img="easy/")
+        data_root=data_root,
+        metainfo=metainfo,
+        ann_file="annotations/xray_test_easy.json",
+        data_prefix=dict(img="easy/"),
     )
 )
 val_evaluator = test_evaluator = dict(ann_file=data_root + "annotations/xray_test_easy.json")

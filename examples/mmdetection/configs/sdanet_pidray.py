@@ -15,9 +15,9 @@ for step in train_pipeline + test_pipeline:
 del head, step
 
 data_root = "data/pidray/"
-metainfo = dict(
-    classes="Baton Pliers Hammer Powerbank Scissors Wrench Gun Bullet Sprayer HandCuffs Knife Lighter".split()
-)
+classes = ["Baton", "Pliers", "Hammer", "Powerbank", "Scissors", "Wrench"]
+classes += ["Gun", "Bullet", "Sprayer", "HandCuffs", "Knife", "Lighter"]
+metainfo = dict(classes=classes)
 train_dataloader = dict(
     # SDANet normalises over the batch, which a last batch of one image would not allow.
     batch_sampler=dict(drop_last=True),

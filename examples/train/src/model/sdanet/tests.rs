@@ -1,5 +1,7 @@
 //! The block against a reference in plain `f64` loops, and its gradients against that reference's
-//! finite differences.
+//! finite differences. `pytorch` compares it with the neck of `examples/mmdetection`.
+
+mod pytorch;
 
 use std::collections::BTreeMap;
 
