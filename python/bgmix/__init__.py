@@ -7,24 +7,39 @@
 >>> plan.ops[0]["type"]
 'color_patch'
 
-`bgmix.mmdet` and `bgmix.torchvision` plug the transforms into those libraries.
+`bgmix.ultralytics`, `bgmix.mmdet` and `bgmix.torchvision` plug the transforms into those libraries.
 """
 
+from ._augment import augment
 from ._bank import Bank
+from ._batch import Batch
 from ._dataset import Dataset, DatasetWarning
-from ._loader import Batch, Loader
+from ._evaluate import Evaluation, evaluate
+from ._inspect import inspect
+from ._items import cut_items
+from ._loader import Loader
 from ._native import Plan
+from ._preview import Picture, preview
+from ._report import Report
 from ._sample import Sample
-from ._source import Samples, Source, SyntheticBags
+from ._source import LazySamples, Samples, Source, SyntheticBags
+from ._transform import Config, Transform, replay
 from ._transforms import (
     BackgroundMixup,
     ColorPatchMixup,
-    Config,
+    CopyPaste,
+    HorizontalFlip,
+    Mixup,
+    Pad,
+    QuarterTurn,
     RandomChoice,
+    RandomCrop,
+    RandomErasing,
+    Resize,
     SelfPatchMixup,
     Sequence,
-    Transform,
-    replay,
+    ThreatProjection,
+    VerticalFlip,
 )
 
 __all__ = [
@@ -33,17 +48,36 @@ __all__ = [
     "Batch",
     "ColorPatchMixup",
     "Config",
+    "CopyPaste",
     "Dataset",
     "DatasetWarning",
+    "Evaluation",
+    "HorizontalFlip",
+    "LazySamples",
     "Loader",
+    "Mixup",
+    "Pad",
+    "Picture",
     "Plan",
+    "QuarterTurn",
     "RandomChoice",
+    "RandomCrop",
+    "RandomErasing",
+    "Report",
+    "Resize",
     "Sample",
     "Samples",
     "SelfPatchMixup",
     "Sequence",
     "Source",
     "SyntheticBags",
+    "ThreatProjection",
     "Transform",
+    "VerticalFlip",
+    "augment",
+    "cut_items",
+    "evaluate",
+    "inspect",
+    "preview",
     "replay",
 ]

@@ -1,14 +1,13 @@
 """Donor images for a transform."""
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from . import _native
-from ._dataset import DatasetWarning, Path
-from ._source import Source
+from ._dataset import Path, warn_of, without_warnings
+from ._source import AnySource, Source, as_source
 
 
 class Bank:
@@ -22,6 +21,7 @@ class Bank:
         source: The donors, or the path of a library of items or of a dataset, whose training split is
             taken. Use training images only.
         classes: The names that your labels index. A donor class without a match is an error.
+        split: The split of a dataset that is given by its path.
         rename: From a donor class's name to yours.
         exclude: Donor classes to leave out, with any region that shows one.
         white_level: The donors' value of white.
@@ -29,12 +29,15 @@ class Bank:
 
     classes: list[str]
     """The names that the labels of its objects index."""
+    _native: _native.Bank
+    _is_matched: bool
 
     def __init__(
         self,
-        source: Source | Path,
+        source: "Donors",
         classes: Iterable[str] | None = None,
         *,
+        split: str | None = None,
         rename: Mapping[str, str] | None = None,
         exclude: Iterable[str] = (),
         white_level: float | None = None,
@@ -44,17 +47,30 @@ class Bank:
         excluded = [exclude] if isinstance(exclude, str) else list(exclude)
         if isinstance(source, str | os.PathLike):
             source = os.path.abspath(source)
-            native, report = _native.Bank.open(source)
-            if report:
-                warnings.warn(f"{source}:\n{report.rstrip()}", DatasetWarning, stacklevel=2)
+            native, report = _native.Bank.open(source, split)
+            warn_of(source, report)
+        elif split is not None:
+            raise ValueError(f"split={split!r} needs a dataset's path, not {source!r}")
         else:
+            source = source if isinstance(source, Bank) else as_source(source)
             native = native_bank(source)
         self._native = native.adapted(white_level, excluded, renamed, names)
-        self._remake = partial(Bank, source, names, rename=renamed, exclude=excluded, white_level=white_level)
+        options = {"split": split, "rename": renamed, "exclude": excluded, "white_level": white_level}
+        self._remake = partial(without_warnings, Bank, source, names, **options)
+        self._is_matched = names is not None or (isinstance(source, Bank) and source._is_matched)
         self.classes = self._native.classes()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._remake, ()
+
+
+Donors = Bank | AnySource | Path
+"""A bank, or anything that makes one."""
+
+
+def as_bank(donors: Donors | None) -> Bank | None:
+    """Open the donors once, for many calls."""
+    return donors if donors is None or isinstance(donors, Bank) else Bank(donors)
 
 
 def native_bank(bank: Source | Bank) -> _native.Bank:
@@ -62,5 +78,11 @@ def native_bank(bank: Source | Bank) -> _native.Bank:
     if isinstance(bank, Bank):
         return bank._native
     if isinstance(bank, Source):
-        return bank._native.bank()
-    raise TypeError(f"the bank must be a bgmix.Bank, Dataset, Samples or SyntheticBags, not {bank!r}")
+        return as_source(bank)._native.bank()
+    raise TypeError(f"the bank must be a bgmix.Bank or Source, not {bank!r}; wrap it once in bgmix.Bank")
+
+
+def open_native(donors: Donors | None) -> _native.Bank | None:
+    """Open the donors, if there are any, for one job of the native code."""
+    bank = as_bank(donors)
+    return None if bank is None else bank._native

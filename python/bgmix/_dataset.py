@@ -2,13 +2,15 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from . import _native
 from ._source import Source
 
 Path = str | os.PathLike[str]
+Opened = TypeVar("Opened")
 
 
 class DatasetWarning(UserWarning):
@@ -27,6 +29,8 @@ class Dataset(Source):
     two or four channels for energies.
     """
 
+    split: str
+    """The split's name."""
     class_ids: list[int]
     """COCO's category id of each class; in other formats, its index."""
     report: str
@@ -46,29 +50,53 @@ class Dataset(Source):
         has_alpha: bool | None = None,
     ) -> None:
         path = os.path.abspath(path)
-        native, classes, self.report = _native.open_dataset(
-            path, split, format, (images, labels), voc_one_based, skip_invalid
-        )
-        remake = partial(
-            _reopen,
-            path,
-            split,
-            format=format,
-            images=images,
-            labels=labels,
-            voc_one_based=voc_one_based,
-            skip_invalid=skip_invalid,
-            white_level=white_level,
-            has_alpha=has_alpha,
-        )
-        super().__init__(native.stating(white_level, has_alpha), [name for _, name in classes], remake)
+        reading: dict[str, Any] = {
+            "format": format,
+            "images": images,
+            "labels": labels,
+            "voc_one_based": voc_one_based,
+            "skip_invalid": skip_invalid,
+        }
+        self._stated: dict[str, Any] = {"white_level": white_level, "has_alpha": has_alpha}
+        self._all_splits = open_all_splits(path, **reading)
+        self.split, native = self._all_splits.split(split)
+        self.report = self._all_splits.report()
+        classes = self._all_splits.classes()
         self.class_ids = [class_id for class_id, _ in classes]
-        if self.report:
-            warnings.warn(f"{path}:\n{self.report.rstrip()}", DatasetWarning, stacklevel=2)
+        remake = partial(without_warnings, Dataset, path, split, **reading, **self._stated)
+        super().__init__(native.stating(white_level, has_alpha), [name for _, name in classes], remake)
 
 
-def _reopen(*arguments: Any, **options: Any) -> Dataset:
-    """Open a pickled dataset. Its user has been warned once, and need not be by every worker."""
+def open_all_splits(
+    path: Path,
+    *,
+    format: str | None = None,
+    images: Path | None = None,
+    labels: Path | None = None,
+    voc_one_based: bool = False,
+    skip_invalid: bool = False,
+    verify_images: bool = False,
+) -> _native.Dataset:
+    """Open a whole dataset, and warn of whatever was mended."""
+    dataset = _native.Dataset(path, dict(locals()))
+    warn_of(path, dataset.report(), stacklevel=4)
+    return dataset
+
+
+def warn_of(path: Path, report: str, stacklevel: int = 3) -> None:
+    """Raise a `DatasetWarning` in the user's code, unless the report is empty."""
+    if report:
+        warnings.warn(f"{path}:\n{report.rstrip()}", DatasetWarning, stacklevel=stacklevel)
+
+
+def without_warnings(reopen: Callable[..., Opened], *arguments: Any, **options: Any) -> Opened:
+    """Open what was pickled. Its user has been warned once, and need not be by every worker."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DatasetWarning)
-        return Dataset(*arguments, **options)
+        return reopen(*arguments, **options)
+
+
+def refuse_reading(reading: dict[str, Any]) -> None:
+    """Refuse the keywords for opening a path, where something else was given."""
+    if reading:
+        raise TypeError(f"unexpected keywords {list(reading)}: only a dataset's path takes any for opening it")

@@ -1,65 +1,48 @@
 """Batches for training."""
 
-import os
+import atexit
+import sys
 import warnings
-from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+import weakref
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
-from ._bank import Bank, native_bank
-from ._dataset import Path
-from ._sample import read_attributes
-from ._source import Source
-from ._transforms import Config, Sequence, Transform, to_json
+from ._bank import Donors, as_bank, open_native
+from ._batch import Batch, unpack_batch
+from ._json import to_json
+from ._source import AnySource, as_source
+from ._transform import Config, Transform
+from ._transforms import Sequence
 
 OFTEN = 1 / 3
 """A transform that leaves something out of more than this fraction of a batch hardly works."""
 
+_NOT_OPTIONS = ("self", "source", "transform", "bank", "dtype", "masks", "mask_stride")
+"""The arguments of a `Loader` that are not fields of Rust's `LoaderOptions`."""
 
-class _Fields(NamedTuple):
-    images: NDArray[Any]
-    boxes: list[NDArray[np.float32]]
-    labels: list[NDArray[np.int64]]
-    masks: list[NDArray[np.uint8]] | None
-    crowd: list[NDArray[np.bool_]]
-    indices: list[int]
-    sizes: list[tuple[int, int]]
-    plans: list[_native.Plan]
+_running: weakref.WeakSet[_native.Epoch] = weakref.WeakSet()
 
 
-class Batch(_Fields):
-    """Images in one array, and one entry for each image in every list. As a tuple it ends with `plans`.
-
-    Attributes:
-        images: NCHW or NHWC. `torch.from_numpy` takes it without a copy, and it stays valid while held.
-        boxes: N×4, as x1, y1, x2, y2 in the batch's pixels.
-        labels: N class indices.
-        masks: N×H×W at the batch's size, if the loader was asked for them.
-        crowd: N flags for crowd or ignored regions.
-        indices: The images' indices in the source.
-        sizes: Width and height before the batch's padding.
-        plans: `to_original` maps detections back to the scan.
-        kept: Each object's index in the source's sample, or -1 if it was added.
-        visible: The fraction of each object that is left.
-        attributes: A dict for each object.
-    """
-
-    kept: list[NDArray[np.int64]]
-    visible: list[NDArray[np.float32]]
-    attributes: list[list[dict[str, Any]]]
+@atexit.register
+def _stop_epochs() -> None:
+    """Stop all threads while a source that is written in Python can still return to them."""
+    for epoch in list(_running):
+        epoch.close()
 
 
 class Loader:
     """Decode, augment and batch a source on Rust threads.
 
     The batches depend only on `seed` and the epoch. Each pass over the loader is the next epoch,
-    from 0; `set_epoch` and `epoch` choose one.
+    from 0; `set_epoch` and `epoch` choose one. It pickles, and `state_dict` tells how far it has come.
 
     Args:
-        source: The samples, which are also the transform's donor images unless there is a `bank`.
+        source: The samples, which are also the transform's donor images unless there is a `bank`. It may be an
+            object of your own, as `LazySamples` describes.
         transform: A transform or config; by default nothing is changed.
         bank: Other donor images, or the path of a library of items or of a dataset. Its classes are
             matched with the source's by name.
@@ -70,7 +53,11 @@ class Loader:
         dtype: float32, normalised by `mean` and `std` (ImageNet's, on 0 to 255), or plain uint8.
         channels: 3 or 1 for pictures. By default 3, or for scans of two or four energies that number.
         fill: The colour of padding; white by default.
+        masks: Whether batches have masks.
+        mask_stride: How many times smaller than the images their sides are.
         evaluation: Every image exactly once over all ranks, in order.
+        rank: This process's number among `world_size`. Unless one of the two is given, they are those of
+            PyTorch's process group when an epoch starts, or 0 and 1 if there is none.
         threads: 0 for one a core.
         prefetch: The most batches that are ready or under way.
         cache_bytes: Memory for decoded images.
@@ -78,10 +65,10 @@ class Loader:
 
     def __init__(
         self,
-        source: Source,
+        source: AnySource,
         transform: Config | None = None,
         *,
-        bank: Source | Bank | Path | None = None,
+        bank: Donors | None = None,
         white_level: float | None = None,
         batch_size: int = 16,
         size: int | tuple[int, int] | None = None,
@@ -93,65 +80,128 @@ class Loader:
         std: ArrayLike | None = None,
         fill: tuple[int, int, int] | None = None,
         masks: bool = False,
+        mask_stride: int = 1,
         seed: int = 0,
         shuffle: bool = True,
         drop_last: bool = False,
         evaluation: bool = False,
-        rank: int = 0,
-        world_size: int = 1,
+        rank: int | None = None,
+        world_size: int | None = None,
         threads: int = 0,
         prefetch: int = 2,
         cache_bytes: int = 0,
     ) -> None:
-        size = (size, size) if isinstance(size, int) else size
-        own = ("self", "source", "transform", "bank", "dtype", "masks", "own")
-        options = {name: value for name, value in locals().items() if name not in own and value is not None}
+        options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS and value is not None}
         if np.dtype(dtype) not in (np.float32, np.uint8):
             raise ValueError(f"dtype must be float32 or uint8, not {np.dtype(dtype)}")
-        if not isinstance(source, Source):
-            raise TypeError(f"the source must be a bgmix.Dataset, Samples or SyntheticBags, not {source!r}")
+        if mask_stride < 1:
+            raise ValueError(f"mask_stride: {mask_stride} is not positive")
+        self._source = as_source(source)
+        if size is not None and np.ndim(size) == 0:
+            options["size"] = size, size
         if channels is None:
-            options["channels"] = source._native.energies() or 3
+            options["channels"] = self._source._native.energies() or 3
         for name in options.keys() & {"mean", "std"}:
             if np.size(options[name]) != 3 or options["channels"] in (2, 4):
                 options[f"channel_{name}"] = np.ravel(options.pop(name))
-        pipeline = Sequence([]) if transform is None else Transform(transform)
-        bank = Bank(bank) if isinstance(bank, str | os.PathLike) else bank
-        donors = None if bank is None else native_bank(bank)
-        normalise = np.dtype(dtype) == np.float32
-        self._native = _native.Loader(source._native, pipeline, donors, to_json(options), normalise)
-        self._masks = masks
-        self._next_epoch = 0
+        self._options = options
+        self._transform = Sequence([]) if transform is None else Transform(transform)
+        self._bank = as_bank(bank)
+        self._normalises = np.dtype(dtype) == np.float32
+        self._mask_stride = mask_stride if masks else None
+        self._start = (0, 0)
+        """The epoch and the batch at which the next pass starts."""
+        self._reached = (0, 0)
+        """Those of the batch that comes next."""
         self._has_warned = False
+        self._built: tuple[dict[str, int], _native.Loader] | None = None
+        self._for_this_rank()
+
+    @property
+    def classes(self) -> list[str]:
+        """The names that labels index: the source's, or for threat-free bags the bank's."""
+        return self._for_this_rank().classes()
+
+    @property
+    def sampler(self) -> "Loader":
+        """The loader itself. Trainers such as Lightning's announce each epoch by `sampler.set_epoch`."""
+        return self
 
     def epoch(self, epoch: int, start_batch: int = 0) -> Iterator[Batch]:
         """Start an epoch, at a later batch if resuming. Dropping the iterator stops its threads."""
-        return map(self._name_parts, self._native.resume(epoch, start_batch, self._masks))
+        batches = self._for_this_rank().resume(epoch, start_batch, self._mask_stride)
+        _running.add(batches)
+        return map(self._unpack, batches)
 
     def set_epoch(self, epoch: int) -> None:
-        """Choose the epoch of the next pass."""
-        self._next_epoch = epoch
+        """Choose the epoch of the next pass. A state that was loaded in the middle of that epoch still holds."""
+        if epoch != self._start[0]:
+            self._start = self._reached = (int(epoch), 0)
+
+    def state_dict(self) -> dict[str, int]:
+        """Return the epoch and the batch that plain iteration has reached, for a checkpoint."""
+        epoch, batch = self._reached
+        return {"epoch": epoch, "batch": batch}
+
+    def load_state_dict(self, state: Mapping[str, int]) -> None:
+        """Let the next pass go on from a `state_dict`."""
+        self._start = self._reached = (state["epoch"], state["batch"])
 
     def __iter__(self) -> Iterator[Batch]:
-        self._next_epoch += 1
-        return self.epoch(self._next_epoch - 1)
+        return _Pass(self)
 
     def __len__(self) -> int:
-        return len(self._native)
+        return len(self._for_this_rank())
 
-    def _name_parts(self, batch: tuple[Any, ...]) -> Batch:
-        images, items = batch
-        indices, sizes, objects, plans = map(list, zip(*items, strict=True))
-        boxes, labels, masks, crowd, kept, visible, attributes = map(list, zip(*objects, strict=True))
-        named = Batch(images, boxes, labels, masks if self._masks else None, crowd, indices, sizes, plans)
-        named.kept = kept
-        named.visible = visible
-        named.attributes = list(map(read_attributes, attributes, map(len, boxes)))
-        self._warn_of_skips(named.plans)
-        return named
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_built": None}
 
-    def _warn_of_skips(self, plans: list[_native.Plan]) -> None:
-        reasons = [reason for plan in plans for reason in plan.skipped[:1]]
-        if not self._has_warned and len(reasons) > max(1, OFTEN * len(plans)):
+    def _for_this_rank(self) -> _native.Loader:
+        """Return the native loader. Trainers start their process group only after they were given this one."""
+        ranks = {} if self._options.keys() & {"rank", "world_size"} else _process_group()
+        if self._built is None or self._built[0] != ranks:
+            options = to_json(self._options | ranks)
+            bank = open_native(self._bank)
+            self._built = ranks, _native.Loader(self._source._native, self._transform, bank, options, self._normalises)
+        return self._built[1]
+
+    def _unpack(self, unpacked: tuple[Any, ...]) -> Batch:
+        batch = unpack_batch(unpacked)
+        count = len(batch.plans)
+        reasons = [reason for plan in batch.plans for reason in plan.skipped[:1]]
+        if not self._has_warned and len(reasons) > max(1, OFTEN * count):
             self._has_warned = True
-            warnings.warn(f"in {len(reasons)} of a batch's {len(plans)} images: {reasons[0]}", stacklevel=3)
+            warnings.warn(f"in {len(reasons)} of a batch's {count} images: {reasons[0]}", stacklevel=3)
+        return batch
+
+
+class _Pass(Iterator[Batch]):
+    """One pass over a loader. It starts at its first batch, since Lightning sets the epoch after `iter`.
+
+    It is no generator, so that later batches still come after one has raised an error.
+    """
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+        self._batches: Iterator[Batch] | None = None
+
+    def __next__(self) -> Batch:
+        loader = self._loader
+        if self._batches is None:
+            self._epoch, self._batch = loader._start
+            self._batches = loader.epoch(self._epoch, self._batch)
+            self._count = len(loader)
+            loader._start = (self._epoch + 1, 0)
+        if self._batch < self._count:
+            self._batch += 1
+            is_last = self._batch == self._count
+            loader._reached = (self._epoch + 1, 0) if is_last else (self._epoch, self._batch)
+        return next(self._batches)
+
+
+def _process_group() -> dict[str, int]:
+    """Return the rank and world size of PyTorch's process group, if there is one."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed is None or not distributed.is_available() or not distributed.is_initialized():
+        return {}
+    return {"rank": distributed.get_rank(), "world_size": distributed.get_world_size()}

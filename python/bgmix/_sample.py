@@ -34,6 +34,7 @@ class Sample(_Fields):
         kept: For each object its index in the transform's input, or -1 if it was added. Gather any
             per-object values of your own by it.
         visible: For each object the fraction that cropping, erasing and covering have left.
+        has_mask: For each object whether its mask is a label of its own, rather than its box.
         attributes: For each object a dict of whatever else is known of it.
         white_level: The value of white, if it has been stated.
         has_alpha: Whether the last channel is alpha.
@@ -41,9 +42,14 @@ class Sample(_Fields):
 
     kept: NDArray[np.int64] | None = None
     visible: NDArray[np.float32] | None = None
+    has_mask: NDArray[np.bool_] | None = None
     attributes: list[dict[str, Any]] | None = None
     white_level: float | None = None
     has_alpha: bool | None = None
+
+
+class Polygons(list[Any]):
+    """Masks as outlines, for the adapters: for each object a list of K×2 arrays. They come back as such."""
 
 
 def pack(
@@ -58,21 +64,51 @@ def pack(
     has_alpha: bool | None = None,
 ) -> tuple[Any, ...]:
     """Bring a sample's parts to the types that the native code takes."""
+    objects = pack_objects(boxes, labels, masks, crowd, attributes, np.shape(image)[:2])
+    return image, objects, white_level, has_alpha
+
+
+def pack_objects(
+    boxes: ArrayLike | None,
+    labels: ArrayLike | None,
+    masks: ArrayLike | None = None,
+    crowd: ArrayLike | None = None,
+    attributes: Attributes | None = None,
+    image_shape: tuple[int, ...] = (0, 0),
+) -> tuple[Any, ...]:
+    """Do so for the labels alone. An empty list of masks takes the `image_shape`."""
     if labels is not None:
         given = np.asarray(labels)
         labels = given.astype(np.int64)
         if given.ndim != 1 or (labels != given).any():
             raise ValueError(f"labels must be N whole numbers, not {given!r}")
-    if masks is not None:
-        masks = np.ascontiguousarray(np.asarray(masks) != 0).view(np.uint8)
-        if len(masks) == 0:
-            masks = masks.reshape(0, *np.shape(image)[:2])
-        if masks.ndim != 3:
-            raise ValueError(f"masks must have the shape N×H×W, not {masks.shape}")
     if crowd is not None:
         crowd = np.asarray(crowd, bool).reshape(-1)
     as_json = None if attributes is None else json.dumps([dict(each) for each in attributes], default=_plain)
-    return image, boxes, labels, masks, crowd, as_json, white_level, has_alpha
+    return boxes, labels, None if masks is None else _pack_masks(masks, image_shape), crowd, as_json
+
+
+def _pack_masks(masks: ArrayLike, image_shape: tuple[int, ...]) -> Any:
+    if isinstance(masks, Polygons):
+        return [[np.reshape(polygon, (-1, 2)).tolist() for polygon in polygons] for polygons in masks]
+    bitmaps = np.ascontiguousarray(np.asarray(masks) != 0).view(np.uint8)
+    if len(bitmaps) == 0:
+        bitmaps = bitmaps.reshape(0, *image_shape)
+    if bitmaps.ndim != 3:
+        raise ValueError(f"masks must have the shape N×H×W, not {bitmaps.shape}")
+    return bitmaps
+
+
+def pack_sample(sample: Any) -> tuple[Any, ...]:
+    """Pack a `Sample`, a tuple of its first fields, a dict of its fields, or a bare image."""
+    if isinstance(sample, np.ndarray):
+        return pack(sample)
+    if isinstance(sample, Mapping):
+        return pack(**sample)
+    if not isinstance(sample, tuple | list):
+        raise TypeError(f"a sample must be (image, boxes, labels), a dict of those, or an array, not {sample!r}")
+    known: dict[str, Any] = {name: getattr(sample, name, None) for name in ("attributes", "white_level", "has_alpha")}
+    return pack(*sample[:5], **known)
 
 
 def _plain(value: Any) -> Any:
@@ -83,10 +119,11 @@ def _plain(value: Any) -> Any:
 
 def unpack(unpacked: tuple[Any, ...], plan: Plan | None = None) -> Sample:
     """Name the parts that the native code returns."""
-    image, (boxes, labels, masks, crowd, kept, visible, attributes), white_level, has_alpha = unpacked
+    image, (boxes, labels, masks, crowd, kept, visible, has_mask, attributes), white_level, has_alpha = unpacked
     sample = Sample(image, boxes, labels, masks, crowd, plan)
     sample.kept = None if plan is None else kept
     sample.visible = visible
+    sample.has_mask = has_mask
     sample.attributes = read_attributes(attributes, len(boxes))
     sample.white_level = white_level
     sample.has_alpha = has_alpha

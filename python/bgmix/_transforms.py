@@ -1,102 +1,27 @@
-"""Transforms. Each class only spells out a config, which the Rust core checks and runs."""
+"""A class with keywords for each transform. It only spells out a config; omitted keywords take its defaults."""
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from collections.abc import Sequence as SequenceOf
 from typing import Any, Literal
 
-from numpy.typing import ArrayLike, NDArray
-
-from . import _native
-from ._bank import Bank, native_bank
-from ._sample import Attributes, Sample, pack, unpack
-from ._source import Source
-
-Config = Mapping[str, Any] | str | os.PathLike[str] | _native.Transform
-"""A config as a dict, a JSON file, a preset's name or a transform."""
+from ._transform import Config, Transform
 
 Range = float | SequenceOf[float]
+"""Low and high, both included, or one number."""
+Color = SequenceOf[int]
+"""Red, green and blue, where 255 is white."""
 Blend = Literal["alpha", "transmit"]
 
 
-def to_json(value: object) -> str:
-    """Write a config that may hold transforms and NumPy values."""
-
-    def plain(item: Any) -> Any:
-        if isinstance(item, Transform):
-            return item.config
-        if isinstance(item, Mapping):
-            return dict(item)
-        if hasattr(item, "tolist"):
-            return item.tolist()
-        raise TypeError(f"a config cannot hold {item!r}")
-
-    return json.dumps(value, default=plain, allow_nan=False)
+def _node(kind: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Make a config from the keywords that were given, among a constructor's `locals()`."""
+    keys = {name: value for name, value in arguments.items() if name not in ("self", "__class__")}
+    return {"type": kind} | {name: value for name, value in keys.items() if value is not None}
 
 
-def _node(kind: str, **keys: object) -> dict[str, object]:
-    return {"type": kind} | {key: value for key, value in keys.items() if value is not None}
-
-
-def _restore(cls: type["Transform"], text: str) -> "Transform":
-    transform = cls.__new__(cls)
-    Transform.__init__(transform, json.loads(text))
-    return transform
-
-
-class Transform(_native.Transform):
-    """Any pipeline, from a config: a dict, a JSON file, or a preset's name such as "physical".
-
-    `apply` works in place. Calling the transform returns a new `Sample`.
-    """
-
-    def __init__(self, config: Config) -> None:
-        if isinstance(config, str) and config.isidentifier():
-            self._json = to_json(_node("preset", name=config))
-        elif isinstance(config, str | os.PathLike):
-            self._json = self._read(config)
-        else:
-            self._json = to_json(config)
-        self._configure(self._json)
-
-    @property
-    def config(self) -> dict[str, Any]:
-        """A copy of the config."""
-        return dict(json.loads(self._json))
-
-    def __call__(
-        self,
-        image: NDArray[Any],
-        boxes: ArrayLike | None = None,
-        labels: ArrayLike | None = None,
-        masks: ArrayLike | None = None,
-        crowd: ArrayLike | None = None,
-        *,
-        seed: int | None = None,
-        epoch: int = 0,
-        index: int = 0,
-        bank: Source | Bank | None = None,
-        attributes: Attributes | None = None,
-        bgr: bool = False,
-        white_level: float | None = None,
-        has_alpha: bool | None = None,
-    ) -> Sample:
-        """Return a new image and labels, and leave the inputs alone.
-
-        `bank` holds the donor images of Mixup, Copy-Paste and threat projection. `attributes` has a
-        dict for each object, which stays with it. The other keywords are those of `apply`.
-        """
-        packed = pack(
-            image, boxes, labels, masks, crowd, attributes=attributes, white_level=white_level, has_alpha=has_alpha
-        )
-        return unpack(*self._call(packed, (seed, epoch, index), None if bank is None else native_bank(bank), bgr))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (type(self), self._json), self.__dict__
-
-    def __repr__(self) -> str:
-        return f"Transform({self.config})"
+def _as_given(config: Config) -> dict[str, Any]:
+    return dict(json.loads(Transform(config)._json))
 
 
 class SelfPatchMixup(Transform):
@@ -119,7 +44,7 @@ class SelfPatchMixup(Transform):
         probability: float | None = None,
         white_level: float | None = None,
     ) -> None:
-        super().__init__(_node("self_patch_mixup", **_keywords(locals())))
+        super().__init__(_node("self_patch_mixup", locals()))
 
 
 class ColorPatchMixup(Transform):
@@ -136,11 +61,11 @@ class ColorPatchMixup(Transform):
         alpha: Range | None = None,
         size: Range | Mapping[str, Range] | None = None,
         blend: Blend | None = None,
-        colors: Literal["uniform", "materials"] | SequenceOf[SequenceOf[int]] | None = None,
+        colors: Literal["uniform", "materials"] | SequenceOf[Color] | None = None,
         probability: float | None = None,
         white_level: float | None = None,
     ) -> None:
-        super().__init__(_node("color_patch_mixup", **_keywords(locals())))
+        super().__init__(_node("color_patch_mixup", locals()))
 
 
 class BackgroundMixup(Transform):
@@ -160,11 +85,152 @@ class BackgroundMixup(Transform):
         probability: float | None = None,
         white_level: float | None = None,
     ) -> None:
-        keys = _keywords(locals())
+        keys = dict(locals())
         for name, kind in ("self_patch", SelfPatchMixup), ("color_patch", ColorPatchMixup):
             if isinstance(keys[name], kind):
                 keys[name] = {key: value for key, value in keys[name].config.items() if key != "type"}
-        super().__init__(_node("background_mixup", **keys))
+        super().__init__(_node("background_mixup", keys))
+
+
+class ThreatProjection(Transform):
+    """Multiply items from a bank into the bag, and add their labels."""
+
+    def __init__(
+        self,
+        *,
+        items: Range | None = None,
+        scale: Range | None = None,
+        angle: Range | None = None,
+        flip_probability: float | None = None,
+        difficulty: float | None = None,
+        classes: SequenceOf[str] | Mapping[str, float] | None = None,
+        balanced: bool | None = None,
+        power: Range | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("threat_projection", locals()))
+
+
+class RandomErasing(Transform):
+    """Fill rectangles with one colour, and drop the objects that they hide."""
+
+    def __init__(
+        self,
+        *,
+        patches: Range | None = None,
+        size: Range | Mapping[str, Range] | None = None,
+        fill: Color | None = None,
+        min_visible: float | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("random_erasing", locals()))
+
+
+class Mixup(Transform):
+    """Blend in a second image from a bank, and join the labels."""
+
+    def __init__(
+        self,
+        *,
+        scale: Range | None = None,
+        flip_probability: float | None = None,
+        alpha: Range | None = None,
+        fill: Color | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("mixup", locals()))
+
+
+class CopyPaste(Transform):
+    """Paste objects of a second image from a bank, with their labels."""
+
+    def __init__(
+        self,
+        *,
+        objects: Range | None = None,
+        min_visible: float | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("copy_paste", locals()))
+
+
+class HorizontalFlip(Transform):
+    """Swap left and right."""
+
+    def __init__(self, *, probability: float | None = None, white_level: float | None = None) -> None:
+        super().__init__(_node("horizontal_flip", locals()))
+
+
+class VerticalFlip(Transform):
+    """Swap top and bottom."""
+
+    def __init__(self, *, probability: float | None = None, white_level: float | None = None) -> None:
+        super().__init__(_node("vertical_flip", locals()))
+
+
+class QuarterTurn(Transform):
+    """Turn anticlockwise by a number of right angles."""
+
+    def __init__(
+        self,
+        *,
+        turns: Range | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("quarter_turn", locals()))
+
+
+class Resize(Transform):
+    """Resize to `width` and `height`, or to one of the lengths in `short_side`."""
+
+    def __init__(
+        self,
+        *,
+        width: int | None = None,
+        height: int | None = None,
+        keep_aspect: bool | None = None,
+        short_side: SequenceOf[int] | None = None,
+        max_long_side: int | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("resize", locals()))
+
+
+class RandomCrop(Transform):
+    """Cut out a rectangle. It needs `width` and `height`."""
+
+    def __init__(
+        self,
+        *,
+        width: Range | None = None,
+        height: Range | None = None,
+        min_visible: float | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("random_crop", locals()))
+
+
+class Pad(Transform):
+    """Enlarge the canvas to at least `width` and `height`."""
+
+    def __init__(
+        self,
+        *,
+        width: int | None = None,
+        height: int | None = None,
+        position: Literal["top_left", "center", "random"] | None = None,
+        fill: Color | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("pad", locals()))
 
 
 class RandomChoice(Transform):
@@ -178,13 +244,14 @@ class RandomChoice(Transform):
         probability: float | None = None,
         white_level: float | None = None,
     ) -> None:
-        configs = [Transform(choice).config for choice in choices]
+        configs = [_as_given(choice) for choice in choices]
         if weights is not None:
             weights = list(weights)
             if len(weights) != len(configs):
                 raise ValueError(f"there are {len(weights)} weights for {len(configs)} choices")
             configs = [config | {"weight": weight} for config, weight in zip(configs, weights, strict=True)]
-        super().__init__(_node("random_choice", choices=configs, probability=probability, white_level=white_level))
+        keys = {"choices": configs, "probability": probability, "white_level": white_level}
+        super().__init__(_node("random_choice", keys))
 
 
 class Sequence(Transform):
@@ -193,28 +260,5 @@ class Sequence(Transform):
     def __init__(
         self, steps: Iterable[Config], *, probability: float | None = None, white_level: float | None = None
     ) -> None:
-        configs = [Transform(step).config for step in steps]
-        super().__init__(_node("sequence", steps=configs, probability=probability, white_level=white_level))
-
-
-def _keywords(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Pick the config's keys from a constructor's `locals()`."""
-    return {name: value for name, value in arguments.items() if name not in ("self", "__class__")}
-
-
-def replay(
-    plan: _native.Plan,
-    image: NDArray[Any],
-    boxes: ArrayLike | None = None,
-    labels: ArrayLike | None = None,
-    masks: ArrayLike | None = None,
-    crowd: ArrayLike | None = None,
-    *,
-    bank: Source | Bank | None = None,
-    attributes: Attributes | None = None,
-    bgr: bool = False,
-    has_alpha: bool | None = None,
-) -> Sample:
-    """Paint any plan on a copy of an image and its labels."""
-    packed = pack(image, boxes, labels, masks, crowd, attributes=attributes, has_alpha=has_alpha)
-    return unpack(plan._replay(packed, None if bank is None else native_bank(bank), bgr), plan)
+        configs = [_as_given(step) for step in steps]
+        super().__init__(_node("sequence", {"steps": configs, "probability": probability, "white_level": white_level}))

@@ -14,9 +14,9 @@ pub struct Bank(pub bgmix::Bank);
 impl Bank {
     /// A library or a dataset, and what opening it mended.
     #[staticmethod]
-    fn open(py: Python<'_>, path: PathBuf) -> PyResult<(Self, String)> {
+    fn open(py: Python<'_>, path: PathBuf, split: Option<&str>) -> PyResult<(Self, String)> {
         let (bank, report) = py
-            .detach(|| bgmix::items::open_bank(path, None))
+            .detach(|| bgmix::items::open_bank(path, split))
             .or_raise()?;
         Ok((Self(bank), report.to_string()))
     }

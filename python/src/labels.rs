@@ -1,12 +1,13 @@
-//! Boxes, classes and masks as arrays, and back.
+//! Boxes, classes and masks from Python.
 
-use bgmix::{Attributes, BBox, Mask, Object, Sample, Size};
+use bgmix::{Attributes, BBox, Mask, Object, Polygon, Sample, Size};
 use numpy::prelude::*;
-use numpy::{Element, PyArray1, PyArray2, PyArray3, PyReadonlyArray1, PyReadonlyArray3};
-use pyo3::exceptions::{PyMemoryError, PyValueError};
+use numpy::{Element, PyArray2, PyReadonlyArray1, PyReadonlyArray3};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
+use crate::unpack::{self, MaskForm, Unpacked};
 use crate::{OrRaise, arrays};
 
 /// Boxes from any N×4 array or list, as `x1, y1, x2, y2`.
@@ -60,56 +61,74 @@ pub fn boxes(boxes: Option<&Bound<'_, PyAny>>) -> PyResult<Vec<BBox>> {
         .or_raise()
 }
 
-/// An image and its labels as `bgmix._sample.pack` leaves them.
+/// Each object's polygons.
+type Polygons = Vec<Vec<Polygon>>;
+
+/// The masks of an image's objects, in either form.
 #[derive(FromPyObject)]
-pub struct Packed<'py>(
-    Bound<'py, PyAny>,
+enum Masks<'py> {
+    Bitmaps(PyReadonlyArray3<'py, u8>),
+    Polygons(Polygons),
+}
+
+impl Masks<'_> {
+    fn shape(&self) -> Vec<usize> {
+        match self {
+            Self::Bitmaps(array) => array.shape().to_vec(),
+            Self::Polygons(each) => vec![each.len()],
+        }
+    }
+
+    /// An object without polygons has none.
+    fn mask(&self, index: usize, size @ [width, height]: Size) -> PyResult<Option<Mask>> {
+        let pixels = width as usize * height as usize;
+        let mask = match self {
+            Self::Bitmaps(array) => {
+                Mask::from_bitmap(&array.as_slice()?[index * pixels..][..pixels], size)
+            }
+            Self::Polygons(each) if each[index].is_empty() => return Ok(None),
+            Self::Polygons(each) => Mask::from_polygons(each[index].clone()),
+        };
+        mask.map(Some).or_raise()
+    }
+}
+
+/// The labels of one image, as `bgmix._sample.pack_objects` leaves them.
+#[derive(FromPyObject)]
+pub struct PackedObjects<'py>(
     Option<Bound<'py, PyAny>>,
     Option<PyReadonlyArray1<'py, i64>>,
-    Option<PyReadonlyArray3<'py, u8>>,
+    Option<Masks<'py>>,
     Option<PyReadonlyArray1<'py, bool>>,
     Option<String>,
-    Option<f32>,
-    Option<bool>,
 );
 
-impl Packed<'_> {
-    pub fn is_flat(&self) -> PyResult<bool> {
-        Ok(self.0.getattr("ndim")?.extract::<usize>()? == 2)
+impl PackedObjects<'_> {
+    /// The size of the masks, if they are bitmaps.
+    pub fn mask_size(&self) -> Option<Size> {
+        match self.2.as_ref()?.shape()[..] {
+            [_, height, width] => Some([width as u32, height as u32]),
+            _ => None,
+        }
     }
 
-    pub fn has_masks(&self) -> bool {
-        self.3.is_some()
-    }
-
-    pub fn to_sample(&self, bgr: bool) -> PyResult<Sample> {
-        let Self(image, bboxes, classes, masks, crowd, attributes, white_level, has_alpha) = self;
-        let mut image = arrays::to_scan(image, bgr)?;
-        if let Some(level) = *white_level {
-            image = image.with_white_level(level).or_raise()?;
-        }
-        if let Some(has_alpha) = *has_alpha {
-            image = image.with_alpha(has_alpha);
-        }
+    /// `size` is that of their image.
+    pub fn to_objects(&self, size @ [width, height]: Size) -> PyResult<Vec<Object>> {
+        let Self(bboxes, classes, masks, crowd, attributes) = self;
         let attributes = attributes
             .as_deref()
             .map(serde_json::from_str::<Vec<Attributes>>);
         let attributes = attributes.transpose().or_raise()?;
-        let attributes_shape = attributes.as_ref().map(|each| [each.len()]);
         let bboxes = boxes(bboxes.as_ref())?;
-        let size @ [width, height] = image.size();
         let shapes = [
-            (
-                "attributes",
-                attributes_shape.as_ref().map(|shape| &shape[..]),
-            ),
-            ("labels", classes.as_ref().map(|array| array.shape())),
-            ("crowd", crowd.as_ref().map(|array| array.shape())),
-            ("masks", masks.as_ref().map(|array| array.shape())),
+            ("attributes", attributes.as_ref().map(|all| vec![all.len()])),
+            ("labels", classes.as_ref().map(|array| vec![array.len()])),
+            ("crowd", crowd.as_ref().map(|array| vec![array.len()])),
+            ("masks", masks.as_ref().map(Masks::shape)),
         ];
         for (name, shape) in shapes {
             let all = [bboxes.len(), height as usize, width as usize];
-            if let Some(shape) = shape.filter(|&shape| shape != &all[..shape.len()]) {
+            if let Some(shape) = shape.filter(|shape| !all.starts_with(shape)) {
                 return Err(PyValueError::new_err(format!(
                     "{name} have the shape {shape:?}, but the boxes and the image need {:?}",
                     &all[..shape.len()]
@@ -123,16 +142,9 @@ impl Packed<'_> {
             let class = label
                 .try_into()
                 .map_err(|_| PyValueError::new_err(format!("label {label} is outside 0..2**32")))?;
-            let pixels = width as usize * height as usize;
-            let mask = masks
-                .as_ref()
-                .map(|masks| {
-                    Mask::from_bitmap(&masks.as_slice()?[index * pixels..][..pixels], size)
-                        .or_raise()
-                })
-                .transpose()?;
+            let mask = masks.as_ref().map(|masks| masks.mask(index, size));
             Ok(Object {
-                mask,
+                mask: mask.transpose()?.flatten(),
                 crowd: crowd.as_ref().is_some_and(|crowd| crowd.as_array()[index]),
                 attributes: attributes
                     .as_ref()
@@ -141,76 +153,41 @@ impl Packed<'_> {
                 ..Object::new(bbox, class)
             })
         };
-        Ok(Sample {
-            objects: bboxes
-                .into_iter()
-                .enumerate()
-                .map(object)
-                .collect::<PyResult<_>>()?,
-            image,
-        })
+        bboxes.into_iter().enumerate().map(object).collect()
     }
 }
 
-/// Boxes, labels, masks, crowd flags, indices in the input, visible fractions, and the attributes
-/// as JSON if there are any.
-pub type Labels<'py> = (
-    Bound<'py, PyArray2<f32>>,
-    Bound<'py, PyArray1<i64>>,
-    Option<Bound<'py, PyArray3<u8>>>,
-    Bound<'py, PyArray1<bool>>,
-    Bound<'py, PyArray1<i64>>,
-    Bound<'py, PyArray1<f32>>,
-    Option<String>,
+/// An image and its labels as `bgmix._sample.pack` leaves them.
+#[derive(FromPyObject)]
+pub struct Packed<'py>(
+    Bound<'py, PyAny>,
+    PackedObjects<'py>,
+    Option<f32>,
+    Option<bool>,
 );
 
-/// With `masks`, the size of their image. An object without a mask then gets its box as one.
-pub fn to_arrays<'py>(
-    py: Python<'py>,
-    objects: &[Object],
-    masks: Option<Size>,
-) -> PyResult<Labels<'py>> {
-    let bitmaps = |size @ [width, height]: Size| {
-        let shape = [objects.len(), height as usize, width as usize];
-        let mut bitmaps: Vec<u8> = Vec::new();
-        let reserved = bitmaps.try_reserve_exact(shape.iter().product());
-        reserved.map_err(|_| {
-            PyMemoryError::new_err(format!("there is no memory for masks of {shape:?}"))
-        })?;
-        objects
-            .iter()
-            .for_each(|object| bitmaps.extend(object.to_bitmap(size)));
-        PyArray1::from_vec(py, bitmaps).reshape(shape)
-    };
-    let kept = |object: &Object| object.origin.kept().map_or(-1, |index| index as i64);
-    let attributes = || objects.iter().map(|object| &object.attributes);
-    let any_attributes = attributes().any(|each| !each.is_empty());
-    let as_json = any_attributes.then(|| serde_json::to_string(&Vec::from_iter(attributes())));
-    Ok((
-        PyArray1::from_iter(py, objects.iter().flat_map(|object| object.bbox.xyxy()))
-            .reshape([objects.len(), 4])?,
-        PyArray1::from_iter(py, objects.iter().map(|object| object.class.into())),
-        masks.map(bitmaps).transpose()?,
-        PyArray1::from_iter(py, objects.iter().map(|object| object.crowd)),
-        PyArray1::from_iter(py, objects.iter().map(kept)),
-        PyArray1::from_iter(py, objects.iter().map(|object| object.visible.fraction())),
-        as_json.transpose().or_raise()?,
-    ))
-}
+impl<'py> Packed<'py> {
+    pub fn to_sample(&self, bgr: bool) -> PyResult<Sample> {
+        let Self(image, objects, white_level, has_alpha) = self;
+        let mut image = arrays::to_scan(image, bgr)?;
+        if let Some(level) = *white_level {
+            image = image.with_white_level(level).or_raise()?;
+        }
+        if let Some(has_alpha) = *has_alpha {
+            image = image.with_alpha(has_alpha);
+        }
+        let objects = objects.to_objects(image.size())?;
+        Ok(Sample { image, objects })
+    }
 
-/// An image, its labels, its white level and whether it has alpha.
-pub type Unpacked<'py> = (Bound<'py, PyAny>, Labels<'py>, Option<f32>, bool);
-
-pub fn from_sample(
-    py: Python<'_>,
-    sample: Sample,
-    flat: bool,
-    masks: bool,
-    bgr: bool,
-) -> PyResult<Unpacked<'_>> {
-    let labels = to_arrays(py, &sample.objects, masks.then_some(sample.image.size()))?;
-    let white_level = sample.image.white_level();
-    let has_alpha = sample.image.format().has_alpha();
-    let image = arrays::from_scan(py, sample.image, flat, bgr)?;
-    Ok((image, labels, white_level, has_alpha))
+    /// A transform's output, with the image and the masks in the forms that these have.
+    pub fn unpack_alike(&self, sample: Sample, bgr: bool) -> PyResult<Unpacked<'py>> {
+        let Self(image, PackedObjects(_, _, masks, ..), ..) = self;
+        let is_flat = image.getattr("ndim")?.extract::<usize>()? == 2;
+        let form = masks.as_ref().map(|masks| match masks {
+            Masks::Bitmaps(_) => MaskForm::FULL_SIZE,
+            Masks::Polygons(_) => MaskForm::Polygons,
+        });
+        unpack::from_sample(image.py(), sample, is_flat, form, bgr)
+    }
 }

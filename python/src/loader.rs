@@ -1,8 +1,8 @@
 //! The loader and its epochs.
 
+use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
-use std::time::Duration;
 
 use bgmix::loader::{self, Element, LoaderOptions};
 use numpy::PyArray4;
@@ -12,13 +12,11 @@ use pyo3::prelude::*;
 
 use crate::OrRaise;
 use crate::bank::Bank;
-use crate::labels::{self, Labels};
 use crate::plan::Plan;
 use crate::source::Source;
 use crate::transform::Transform;
-
-/// How long Ctrl-C may go unnoticed.
-const PATIENCE: Duration = Duration::from_millis(50);
+use crate::unpack::{self, Labels, MaskForm};
+use crate::{PATIENCE, users_source};
 
 /// One of two types, by the type of the batch's values.
 enum Typed<Float, Byte> {
@@ -33,6 +31,7 @@ pub struct Loader(Typed<loader::Loader<f32>, loader::Loader<u8>>);
 impl Loader {
     #[new]
     fn new(
+        py: Python<'_>,
         source: &Source,
         transform: &Transform,
         bank: Option<&Bank>,
@@ -41,24 +40,41 @@ impl Loader {
     ) -> PyResult<Self> {
         let options: LoaderOptions = serde_json::from_str(options).or_raise()?;
         let pipeline = transform.pipeline()?;
-        let typed = if normalise {
-            build(source, pipeline, bank, options).map(Typed::Float)
-        } else {
-            build(source, pipeline, bank, options).map(Typed::Byte)
-        };
+        let typed = py.detach(|| {
+            if normalise {
+                build(source, pipeline, bank, options).map(Typed::Float)
+            } else {
+                build(source, pipeline, bank, options).map(Typed::Byte)
+            }
+        });
         typed.map(Self).or_raise()
     }
 
-    fn resume(&self, epoch: u64, batch: usize, masks: bool) -> PyResult<Epoch> {
-        let batches = match &self.0 {
+    /// With a `mask_stride`, batches have masks, that many times smaller than their images.
+    fn resume(
+        &self,
+        py: Python<'_>,
+        epoch: u64,
+        batch: usize,
+        mask_stride: Option<NonZeroU32>,
+    ) -> PyResult<Epoch> {
+        let batches = py.detach(|| match &self.0 {
             Typed::Float(loader) => loader.resume(epoch, batch).map(Typed::Float),
             Typed::Byte(loader) => loader.resume(epoch, batch).map(Typed::Byte),
-        };
+        });
         Ok(Epoch {
             batches: Mutex::new(Some(batches.or_raise()?)),
-            masks,
+            masks: mask_stride.map(|stride| MaskForm::Bitmaps { stride }),
             process: std::process::id(),
         })
+    }
+
+    fn classes(&self) -> Vec<String> {
+        let bank = match &self.0 {
+            Typed::Float(loader) => loader.bank(),
+            Typed::Byte(loader) => loader.bank(),
+        };
+        bank.class_names().to_vec()
     }
 
     fn __len__(&self) -> usize {
@@ -84,10 +100,10 @@ fn build<T: Element>(
 
 type Batches = Typed<loader::Epoch<f32>, loader::Epoch<u8>>;
 
-#[pyclass(module = "bgmix._native")]
+#[pyclass(weakref, module = "bgmix._native")]
 pub struct Epoch {
     batches: Mutex<Option<Batches>>,
-    masks: bool,
+    masks: Option<MaskForm>,
     /// The process that has the worker threads. A forked child has none to wait for.
     process: u32,
 }
@@ -120,13 +136,24 @@ impl Epoch {
             None => Ok(None),
         }
     }
+
+    /// Stops the threads. They may be waiting to run a user's source, so this lets go of the GIL.
+    fn close(&mut self, py: Python<'_>) {
+        let batches = std::mem::take(&mut self.batches);
+        if self.process != std::process::id() {
+            std::mem::forget(batches);
+        } else if users_source::is_running_here() {
+            // The garbage collector runs on one of the threads, which cannot wait for itself.
+            std::thread::spawn(|| drop(batches));
+        } else {
+            py.detach(|| drop(batches));
+        }
+    }
 }
 
 impl Drop for Epoch {
     fn drop(&mut self) {
-        if self.process != std::process::id() {
-            std::mem::forget(std::mem::take(&mut self.batches));
-        }
+        Python::try_attach(|py| self.close(py));
     }
 }
 
@@ -137,7 +164,7 @@ struct Memory(#[expect(dead_code, reason = "it is only held")] Box<dyn Send + Sy
 fn next<'py, T: Element + numpy::Element>(
     py: Python<'py>,
     epoch: &mut loader::Epoch<T>,
-    masks: bool,
+    masks: Option<MaskForm>,
 ) -> PyResult<Option<Batch<'py>>> {
     let loader::Batch {
         mut pixels,
@@ -167,7 +194,7 @@ fn next<'py, T: Element + numpy::Element>(
         Ok((
             item.index,
             item.size.into(),
-            labels::to_arrays(py, &item.objects, masks.then_some(size))?,
+            unpack::to_arrays(py, &item.objects, size, masks)?,
             Plan(item.plan),
         ))
     });

@@ -2,13 +2,14 @@
 
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::PyType;
+use pyo3::types::{PyString, PyType};
 
 use crate::bank::Bank;
-use crate::labels::{self, Packed, Unpacked};
+use crate::labels::{self, Packed};
+use crate::unpack::Unpacked;
 use crate::{OrRaise, arrays};
 
-/// Everything that a transform did to one image. `Plan(json)` reads a stored one.
+/// Everything that a transform did to one image. `Plan(json)` reads a stored one, as text or a dict.
 ///
 /// Indexing it reads the JSON's keys: `plan["ops"]`.
 #[pyclass(frozen, eq, module = "bgmix")]
@@ -18,8 +19,14 @@ pub struct Plan(pub bgmix::Plan);
 #[pymethods]
 impl Plan {
     #[new]
-    fn new(json: &str) -> PyResult<Self> {
-        serde_json::from_str(json).or_raise().map(Self)
+    fn new(json: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let text: String = if json.is_instance_of::<PyString>() {
+            json.extract()?
+        } else {
+            let writer = json.py().import("bgmix._json")?;
+            writer.call_method1("to_json", (json,))?.extract()?
+        };
+        serde_json::from_str(&text).or_raise().map(Self)
     }
 
     /// The plan as JSON, as Rust writes it.
@@ -62,6 +69,12 @@ impl Plan {
         self.0.changes().labels
     }
 
+    /// The 2×3 matrix that takes `(x, y, 1)` in the original image to the output.
+    #[getter]
+    fn matrix<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        PyArray1::from_slice(py, self.0.matrix().as_flattened()).reshape([2, 3])
+    }
+
     /// Replay, in place, a plan that keeps size and labels. `bgmix.replay` takes any plan.
     #[pyo3(signature = (image, *, bgr=false, has_alpha=None))]
     fn apply(&self, image: &Bound<'_, PyAny>, bgr: bool, has_alpha: Option<bool>) -> PyResult<()> {
@@ -91,7 +104,7 @@ impl Plan {
         let mut sample = packed.to_sample(bgr)?;
         py.detach(|| self.0.apply_sample(&mut sample, bank.map(|bank| &bank.0)))
             .or_raise()?;
-        labels::from_sample(py, sample, packed.is_flat()?, packed.has_masks(), bgr)
+        packed.unpack_alike(sample, bgr)
     }
 
     fn __getitem__<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Bound<'py, PyAny>> {

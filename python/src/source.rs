@@ -1,18 +1,25 @@
+//! Samples by index.
+
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use bgmix::dataset::read_image;
 use bgmix::{Bank, Object, Sample, Seed, synthetic};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
 use crate::OrRaise;
-use crate::labels::{self, Packed, Unpacked};
+use crate::files::{Files, PackedFile};
+use crate::labels::Packed;
+use crate::unpack::{self, MaskForm, Unpacked};
+use crate::users_source::UsersSource;
 
 /// Samples by index, which also serve as a bank of donor images.
 #[pyclass(frozen, module = "bgmix._native")]
 pub struct Source {
     pub samples: Arc<dyn bgmix::Source>,
-    bank: Bank,
+    pub bank: Bank,
 }
 
 impl Source {
@@ -58,6 +65,25 @@ impl Source {
         Ok(Self::new(bgmix::Source::with_class_names(samples, classes)))
     }
 
+    /// `load` takes an index, and returns a packed sample.
+    #[staticmethod]
+    fn from_callable(load: Py<PyAny>, len: usize, classes: Vec<String>, thread_safe: bool) -> Self {
+        let source = UsersSource::new(load, len, thread_safe);
+        Self::new(bgmix::Source::with_class_names(source, classes))
+    }
+
+    #[staticmethod]
+    fn from_files(files: Vec<PackedFile<'_>>, classes: Vec<String>) -> PyResult<Self> {
+        let source = Files::new(files)?;
+        Ok(Self::new(bgmix::Source::with_class_names(source, classes)))
+    }
+
+    #[staticmethod]
+    fn from_image(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        let image = py.detach(|| read_image(path)).or_raise()?;
+        Ok(Self::new(vec![Sample::new(image, Vec::new()).or_raise()?]))
+    }
+
     fn stating(&self, white_level: Option<f32>, has_alpha: Option<bool>) -> PyResult<Self> {
         let mut samples = Arc::clone(&self.samples);
         if let Some(level) = white_level {
@@ -99,7 +125,8 @@ impl Source {
         let index = self.check(index)?;
         let sample = py.detach(|| self.samples.load(index)).or_raise()?;
         let masks = sample.objects.iter().any(|object| object.mask.is_some());
-        labels::from_sample(py, sample, true, masks, false)
+        let masks = masks.then_some(MaskForm::FULL_SIZE);
+        unpack::from_sample(py, sample, true, masks, false)
     }
 
     fn __len__(&self) -> usize {

@@ -2,14 +2,15 @@
 
 use std::sync::OnceLock;
 
-use bgmix::{InPlace, Pipeline, Seed, Transform as _, WhiteUse};
+use bgmix::{InPlace, Needs, Pipeline, Seed, Transform as _, WhiteUse};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::bank::Bank;
-use crate::labels::{self, Packed, Unpacked};
+use crate::labels::{self, Packed};
 use crate::plan::Plan;
+use crate::unpack::Unpacked;
 use crate::{OrRaise, arrays};
 
 /// The base of all transforms. Python subclasses it, so that `apply` costs no Python frame.
@@ -100,10 +101,17 @@ impl Transform {
             None => pipeline.apply_sample(&mut sample, &mut rng),
         });
         let plan = Plan(plan.or_raise()?);
-        Ok((
-            labels::from_sample(py, sample, packed.is_flat()?, packed.has_masks(), bgr)?,
-            plan,
-        ))
+        Ok((packed.unpack_alike(sample, bgr)?, plan))
+    }
+
+    fn _config_in_full(&self) -> PyResult<String> {
+        self.pipeline()?.to_json().or_raise()
+    }
+
+    /// Whether it takes donor images or items from a bank.
+    #[getter]
+    fn needs_bank(&self) -> PyResult<bool> {
+        Ok(self.pipeline()?.needs() == Needs::Bank)
     }
 
     /// The white level that the config states, if it does.

@@ -1,13 +1,16 @@
-import cv2
+"""The loader and the transforms in PyTorch, Lightning and Accelerate."""
+
+import json
+import pickle
+import sys
+
 import numpy as np
-import PIL.Image
 import pytest
 import torch
-from torchvision import tv_tensors
-from torchvision.transforms import v2
 
 import bgmix
-from bgmix.torchvision import Augment
+
+BAGS = bgmix.SyntheticBags(12, (64, 48))
 
 
 class Plans(torch.utils.data.Dataset):
@@ -33,59 +36,90 @@ def test_workers_and_epochs_differ_and_seeding_repeats_them(context, persistent)
     assert len(set(plans)) == 8 and plans == two_epochs()
 
 
-def test_in_a_torchvision_pipeline(bag):
-    xyxy = tv_tensors.BoundingBoxes(bag.boxes, format="XYXY", canvas_size=(120, 160))
-    boxes = v2.ConvertBoundingBoxFormat("CXCYWH")(xyxy)
-    target = {"boxes": boxes, "labels": torch.tensor(bag.labels), "masks": tv_tensors.Mask(bag.masks), "image_id": 5}
-    image = PIL.Image.fromarray(bag.image)
-
-    mixed, same = v2.Compose([v2.ToImage(), Augment(bgmix.SelfPatchMixup())])(image, target)
-    assert isinstance(mixed, tv_tensors.Image) and not np.array_equal(mixed.permute(1, 2, 0), bag.image)
-    assert same["boxes"] is boxes and isinstance(Augment()(image), PIL.Image.Image)
-
-    flip = {"type": "horizontal_flip"}
-    back, labels = v2.Compose([Augment(flip), v2.RandomHorizontalFlip(1)])(image, target)
-    assert np.array_equal(back, bag.image) and labels["image_id"] == 5
-    assert all(torch.equal(labels[key], target[key]) for key in ("boxes", "labels", "masks"))
-
-    project = Augment({"type": "threat_projection", "items": 2}, bank=bgmix.SyntheticBags(3, (160, 120)))
-    _, labels = v2.Compose([v2.ToImage(), project, v2.Resize(60), v2.SanitizeBoundingBoxes()])(image, target)
-    assert len(labels["boxes"]) == len(labels["labels"]) == len(labels["masks"]) == len(bag.boxes) + 2
-    with pytest.raises(ValueError, match="boxes and labels"):
-        project(image, boxes)
+def new_loader(**options):
+    return bgmix.Loader(BAGS, bgmix.ColorPatchMixup(), batch_size=3, size=64, seed=5, **options)
 
 
-@pytest.mark.parametrize(("box_type", "floats"), [("hbox", False), (None, True)])
-def test_in_an_mmdetection_pipeline(bag, tmp_path, box_type, floats):
-    from mmcv.transforms import Compose
-    from mmengine.registry import init_default_scope
+def summary(batch):
+    return [batch.indices, [plan.to_json() for plan in batch.plans]]
 
-    init_default_scope("mmdet")
-    cv2.imwrite(str(tmp_path / "bag.png"), bag.image[..., ::-1])
-    instances = [
-        {"bbox": box, "bbox_label": label, "ignore_flag": 0, "mask": [[*box[:2], *box[2:], box[0], box[3]]]}
-        for box, label in zip(bag.boxes.tolist(), bag.labels.tolist(), strict=True)
-    ]
 
-    def run(*steps):
-        np.random.seed(0)
-        annotations = {"type": "LoadAnnotations", "box_type": box_type, "with_mask": True}
-        pipeline = Compose(
-            [{"type": "LoadImageFromFile", "to_float32": floats}, annotations, *steps, {"type": "PackDetInputs"}]
-        )
-        out = pipeline({"img_path": str(tmp_path / "bag.png"), "img_id": 0, "instances": instances})
-        return out["inputs"], out["data_samples"].gt_instances
+def expected(epochs, **options):
+    return [summary(batch) for epoch in range(epochs) for batch in new_loader(**options).epoch(epoch)]
 
-    def ours(config=None):
-        return {"type": "bgmix.mmdet.Augment", "config": config}
 
-    flip = {"type": "RandomFlip", "prob": 1.0}
-    plain, flipped, by_us = run(), run(flip), run(ours({"type": "horizontal_flip"}))
-    assert torch.equal(by_us[0], flipped[0]) and np.array_equal(by_us[1].masks.masks, flipped[1].masks.masks)
-    assert np.array_equal(by_us[1].bboxes.numpy(), flipped[1].bboxes.numpy())
+def test_a_pickled_loader_and_a_loaded_state_go_on_where_it_was():
+    loader = new_loader(bank=bgmix.SyntheticBags(2))
+    list(loader)
+    assert [summary(batch) for batch in pickle.loads(pickle.dumps(loader))] == expected(2)[4:]
+    next(iter(loader))
+    resumed = new_loader()
+    resumed.load_state_dict(loader.state_dict())
+    assert [summary(batch) for _ in range(2) for batch in resumed] == expected(3)[5:]
 
-    mixed = run(*[ours()] * 20)
-    assert not torch.equal(mixed[0], plain[0]) and torch.equal(mixed[0], run(*[ours()] * 20)[0])
-    assert np.array_equal(mixed[1].bboxes.numpy(), bag.boxes)
-    red = run(flip, ours({"type": "color_patch_mixup", "colors": [[255, 0, 0]], "alpha": 1, "size": 1}))
-    assert red[0][:, 0, 0].tolist() == [0, 0, 255]
+
+def fit_in_lightning(loader, checkpoint=None, **options):
+    """Return the trainer, and the batches that it trained on."""
+    import lightning
+
+    class Recorder(lightning.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.ones(()))
+            self.seen = []
+
+        def training_step(self, batch, _):
+            assert isinstance(batch.boxes[0], torch.Tensor) and len(batch.kept) == len(batch.images)
+            self.seen.append(summary(batch))
+            return (batch.images * self.weight).mean()
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), 0.1)
+
+    quiet = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
+    checkpoints = "callbacks" in options
+    trainer = lightning.Trainer(accelerator="cpu", enable_checkpointing=checkpoints, **quiet, **options)
+    model = Recorder()
+    trainer.fit(model, loader, ckpt_path=checkpoint)
+    return trainer, model.seen
+
+
+def test_lightning_resumes_at_the_end_of_an_epoch_and_in_the_middle(tmp_path):
+    from lightning.pytorch.callbacks import ModelCheckpoint
+
+    by_epoch = ModelCheckpoint(tmp_path, "{epoch}", save_top_k=-1)
+    by_step = ModelCheckpoint(tmp_path, "{step}", save_top_k=-1, every_n_train_steps=2)
+    assert fit_in_lightning(new_loader(), max_epochs=2, callbacks=[by_epoch, by_step])[1] == expected(2)
+    for name, done in ("epoch=1", 8), ("step=6", 6), ("step=8", 8):
+        assert fit_in_lightning(new_loader(), tmp_path / f"{name}.ckpt", max_epochs=3)[1] == expected(3)[done:], name
+
+
+def one_rank(rank, loader, folder):
+    torch.distributed.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=2)
+    (folder / f"{rank}.json").write_text(json.dumps([summary(batch) for _ in range(2) for batch in loader]))
+    torch.distributed.destroy_process_group()
+
+
+def test_a_loader_finds_a_process_group_that_starts_after_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
+    torch.multiprocessing.start_processes(one_rank, (new_loader(), tmp_path), nprocs=2, start_method="fork")
+    for rank in range(2):
+        assert json.loads((tmp_path / f"{rank}.json").read_text()) == expected(2, rank=rank, world_size=2)
+
+
+def test_accelerate_saves_and_restores_the_loaders_place(tmp_path):
+    from accelerate import Accelerator
+
+    def prepare():
+        accelerator = Accelerator(cpu=True)
+        loader = accelerator.prepare(new_loader())
+        accelerator.register_for_checkpointing(loader)
+        return accelerator, loader
+
+    accelerator, loader = prepare()
+    list(loader)
+    next(iter(loader))
+    accelerator.save_state(tmp_path)
+    accelerator, loader = prepare()
+    accelerator.load_state(tmp_path)
+    assert [summary(batch) for batch in loader] == expected(2)[5:]
