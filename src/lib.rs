@@ -23,8 +23,9 @@
 //! | To | use |
 //! | --- | --- |
 //! | run the paper's method in place | [`BackgroundMixup`], [`SelfPatchMixup`], [`ColorPatchMixup`] |
-//! | change size or labels | a [`Sample`], with [`Resize`], [`RandomCrop`], [`HorizontalFlip`] and others |
-//! | bring in other scans | a [`Bank`], with [`ThreatProjection`], [`CopyPaste`] or [`Mixup`] |
+//! | change size or labels | a [`Sample`], with [`Affine`], [`Resize`], [`RandomCrop`], [`HorizontalFlip`] and others |
+//! | change colour, or add noise or clutter | [`ColorJitter`], [`Noise`], [`Occlude`] |
+//! | bring in other scans | a [`Bank`], with [`ThreatProjection`], [`Overlay`], [`Mosaic`], [`CopyPaste`] or [`Mixup`] |
 //! | combine transforms | [`RandomChoice`], [`Sequence`], [`Transform::with_probability`] |
 //! | read a pipeline from JSON | [`Pipeline::from_json`], [`Pipeline::preset`] |
 //! | write a transform of your own | [`Transform`], [`register_transform`] |
@@ -81,9 +82,10 @@ pub use transform::*;
 /// The transforms, and the types and traits that calling them takes.
 pub mod prelude {
     pub use crate::{
-        BBox, BackgroundMixup, Bank, ColorPatchMixup, CopyPaste, HorizontalFlip, InPlace, Mixup,
-        Object, Pad, Pipeline, Plan, QuarterTurn, RandomChoice, RandomCrop, RandomErasing, Resize,
-        Sample, Seed, SelfPatchMixup, Sequence, Source, ThreatProjection, Transform, VerticalFlip,
+        Affine, BBox, BackgroundMixup, Bank, ColorJitter, ColorPatchMixup, CopyPaste,
+        HorizontalFlip, InPlace, Mixup, Mosaic, Noise, Object, Occlude, Overlay, Pad, Pipeline,
+        Plan, QuarterTurn, RandomChoice, RandomCrop, RandomErasing, Resize, Sample, Seed,
+        SelfPatchMixup, Sequence, Source, ThreatProjection, Transform, VerticalFlip,
     };
 }
 

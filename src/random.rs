@@ -38,6 +38,12 @@ impl Seed {
         Draws::new(&mut keyed([self.0, epoch, 0, 1])).shuffle(&mut order);
         order
     }
+
+    /// The generator with which a weighted epoch chooses its samples.
+    #[cfg(feature = "loader")]
+    pub(crate) fn sampling(self, epoch: u64) -> ChaCha8Rng {
+        keyed([self.0, epoch, 0, 2])
+    }
 }
 
 /// The words form the cipher's key, so no two tuples share a stream.

@@ -28,6 +28,8 @@ presets!(
     "recommended",
     "released_code",
     "physical",
+    "geometry",
+    "yolo",
     "dino",
     "cnn"
 );

@@ -33,6 +33,12 @@ const BUILT_IN: &[(&str, Builder)] = &[
     ("resize", Node::leaf::<Resize>),
     ("random_crop", Node::leaf::<RandomCrop>),
     ("pad", Node::leaf::<Pad>),
+    ("affine", Node::leaf::<Affine>),
+    ("mosaic", Node::leaf::<Mosaic>),
+    ("color_jitter", Node::leaf::<ColorJitter>),
+    ("noise", Node::leaf::<Noise>),
+    ("overlay", Node::leaf::<Overlay>),
+    ("occlude", Node::leaf::<Occlude>),
 ];
 
 static REGISTERED: RwLock<BTreeMap<String, (TypeId, Builder)>> = RwLock::new(BTreeMap::new());

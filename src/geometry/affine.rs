@@ -67,6 +67,16 @@ impl Affine {
         BBox::around(mapped).unwrap_or(super::Rect::default().into())
     }
 
+    /// Whether rows stay rows, and columns stay columns.
+    pub fn is_upright(self) -> bool {
+        self.0[0][1] == 0.0 && self.0[1][0] == 0.0
+    }
+
+    /// Whether it maps every box onto a box.
+    pub fn keeps_boxes(self) -> bool {
+        self.is_upright() || (self.0[0][0] == 0.0 && self.0[1][1] == 0.0)
+    }
+
     /// By how much it magnifies lengths, on average over directions.
     pub fn zoom(self) -> f32 {
         let [[a, b, _], [c, d, _]] = self.0;

@@ -2,9 +2,11 @@
 
 mod affine;
 mod bbox;
+pub(crate) mod bits;
 mod free_space;
 mod mask;
 pub(crate) mod outline;
+pub(crate) mod parts;
 pub(crate) mod raster;
 mod rect;
 pub(crate) mod span;

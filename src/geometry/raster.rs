@@ -5,7 +5,7 @@ use super::span::{Span, shift, union};
 use super::{Affine, Size};
 
 /// The first pixel, of `side`, whose centre lies at or after `edge`.
-fn first_centre_from(edge: f64, side: u32) -> u32 {
+pub(crate) fn first_centre_from(edge: f64, side: u32) -> u32 {
     // `ceil` is a library call on baseline x86.
     let below = (edge - 0.5) as u32;
     below

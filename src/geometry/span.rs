@@ -55,6 +55,28 @@ pub(crate) fn pixels(spans: &[Span]) -> impl Iterator<Item = [u32; 2]> {
         .flat_map(|&span| (span.left..span.right).map(move |x| [x, span.y]))
 }
 
+/// All pixels if there are no more than `count`, or else that many from all over the spans.
+pub(crate) fn spread(spans: &[Span], count: u64) -> Vec<[u32; 2]> {
+    /// The fractional part of the golden ratio, in 32 bits. A fixed step could fall on one column.
+    const GOLDEN: u32 = 0x9e37_79b9;
+    let total = area(spans);
+    let count = count.min(total);
+    let mut picked = Vec::with_capacity(count as usize);
+    let mut passed = 0;
+    let mut rest = spans;
+    for index in 0..count {
+        let start = index * total / count;
+        let step = (index + 1) * total / count - start;
+        let at = start + ((u64::from((index as u32).wrapping_mul(GOLDEN)) * step) >> 32);
+        while at - passed >= u64::from(rest[0].right - rest[0].left) {
+            passed += u64::from(rest[0].right - rest[0].left);
+            rest = &rest[1..];
+        }
+        picked.push([rest[0].left + (at - passed) as u32, rest[0].y]);
+    }
+    picked
+}
+
 /// The pixels of `rect` at which `inside(x, y)` holds.
 pub(crate) fn select(rect: Rect, mut inside: impl FnMut(u32, u32) -> bool) -> Vec<Span> {
     let mut spans = Vec::new();

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::arithmetic::Arithmetic;
 use super::level::level;
 use super::prefetch::prefetch;
-use super::vector::{WIDEST, vector};
+use super::vector::{WIDEST, load_short, vector};
 use crate::geometry::{Rect, Span};
 use crate::pixels::{Canvas, Depth, PixelFormat, View};
 
@@ -218,13 +218,6 @@ fn mix_row<S: Simd>(
     }
     head.store_slice(&mut row[..lanes]);
     tail.store_slice(&mut row[last..]);
-}
-
-#[inline(always)]
-fn load_short<S: Simd>(simd: S, bytes: &[u8]) -> S::u8s {
-    let mut vector = S::u8s::splat(simd, 0);
-    vector.as_mut_slice()[..bytes.len()].copy_from_slice(bytes);
-    vector
 }
 
 /// Replaces the colours of `to` with a patch of that size, and leaves alpha alone.

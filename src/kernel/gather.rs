@@ -18,13 +18,25 @@ const ANY: usize = 0;
 
 /// One output row or column, as a mix of two in the input.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Tap {
+pub(crate) struct Tap {
     pub near: u32,
     pub far: u32,
     pub weight: f32,
 }
 
 impl Tap {
+    /// For a point of a side of this length, between pixel centres.
+    pub fn at(point: f64, side: u32) -> Self {
+        let at = (point - 0.5).clamp(0.0, f64::from(side - 1));
+        let near = at as u32;
+        let weight = at - f64::from(near);
+        Self {
+            near,
+            far: near + u32::from(weight > 0.0),
+            weight: weight as f32,
+        }
+    }
+
     /// The lowest and highest index that the taps from this one to `last` read. Taps run one way.
     pub fn range_to(&self, last: &Self) -> (u32, u32) {
         let indices = [self.near, self.far, last.near, last.far];
@@ -57,7 +69,6 @@ pub(super) struct Gather {
 
 impl Gather {
     /// Tables for vectors of `lanes` bytes, and input rows that start at column `left`.
-    #[inline(always)]
     pub fn new<T: Arithmetic>(
         columns: &[Tap],
         left: u32,

@@ -1,7 +1,7 @@
 //! Arithmetic on one value, written so that a loop over it turns into vector code.
 
 /// From here up an `f32` steps by 1, so that adding it rounds, and the low bits are the integer.
-const WHOLE: f32 = 8_388_608.0;
+pub(super) const WHOLE: f32 = 8_388_608.0;
 
 /// Positions between texels are counted in this many steps.
 pub(super) const STEPS: u32 = 256;

@@ -31,14 +31,10 @@ impl<T: Element> Epoch<T> {
     pub(super) fn start(
         worker: &Arc<Worker<T>>,
         epoch: u64,
-        order: Arc<[usize]>,
+
         batches: Range<usize>,
     ) -> Result<Self> {
-        let state = Arc::new(EpochState {
-            epoch,
-            threads: crate::threads::pool(worker.options.threads)?,
-            stopped: false.into(),
-        });
+        let state = Arc::new(worker.start(epoch)?);
         let mut this = Self {
             batches: batches.clone(),
             lanes: Vec::new(),
@@ -49,15 +45,17 @@ impl<T: Element> Epoch<T> {
         for first in batches.take(worker.options.prefetch) {
             let worker = Arc::clone(worker);
             let state = Arc::clone(&this.state);
-            let order = Arc::clone(&order);
+
             let (sender, receiver) = sync_channel(0);
             let lane = move || {
-                for indices in order
+                for positions in state
+                    .order
+                    .positions
                     .chunks(worker.options.batch_size)
                     .skip(first)
                     .step_by(worker.options.prefetch)
                 {
-                    if sender.send(worker.batch(&state, indices)).is_err() {
+                    if sender.send(worker.batch(&state, positions)).is_err() {
                         break;
                     }
                 }

@@ -20,7 +20,9 @@
 mod batch;
 mod cache;
 mod epoch;
+mod nearby;
 mod options;
+mod order;
 mod slot;
 mod worker;
 
@@ -43,7 +45,8 @@ use crate::{Bank, Error, Result, Source, Transform};
 pub struct Loader<T: Element = f32>(Arc<Worker<T>>);
 
 impl<T: Element> Loader<T> {
-    /// Checks the options. Nothing is read, and no thread starts, until an epoch does.
+    /// Checks the options. Nothing is read, and no thread starts, until an epoch does; only
+    /// `balanced` reads all labels here.
     ///
     /// # Errors
     ///
@@ -59,7 +62,7 @@ impl<T: Element> Loader<T> {
             Some(level) => Bank::new(cached.with_white_level(level)?),
             None => Bank::new(cached),
         };
-        let worker = Worker::new(samples.clone(), samples, pipeline.boxed(), options);
+        let worker = Worker::new(samples, pipeline.boxed(), options)?;
         Ok(Self(Arc::new(worker)))
     }
 
@@ -70,15 +73,30 @@ impl<T: Element> Loader<T> {
     ///
     /// Those of [`Bank::for_classes`], or if only one of the two names its classes.
     pub fn with_bank(self, bank: Bank) -> Result<Self> {
-        let Worker {
-            samples,
-            pipeline,
-            options,
-            ..
-        } = &*self.0;
-        let bank = bank.for_source(samples.source())?;
-        let worker = Worker::new(samples.clone(), bank, pipeline.clone(), options.clone());
+        let mut worker = Arc::unwrap_or_clone(self.0);
+        worker.bank = bank.for_samples(&worker.samples)?;
         Ok(Self(Arc::new(worker)))
+    }
+
+    /// Runs another pipeline from this epoch on, such as one without Mosaic for the last epochs.
+    /// Epochs count from 0.
+    ///
+    /// ```
+    /// use bgmix::loader::{Loader, LoaderOptions};
+    /// use bgmix::{prelude::*, synthetic::Bags};
+    ///
+    /// let bags = Bags::new(4, [64, 48], Seed::new(1))?;
+    /// let loader = Loader::<u8>::new(bags, Mosaic::default(), LoaderOptions::default())?
+    ///     .with_pipeline_from(90, HorizontalFlip);
+    /// assert_eq!(loader.epoch(89)?.next().unwrap()?.size, [128, 96]);
+    /// assert_eq!(loader.epoch(90)?.next().unwrap()?.size, [64, 48]);
+    /// # Ok::<(), bgmix::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_pipeline_from(self, epoch: u64, pipeline: impl Transform + 'static) -> Self {
+        let mut worker = Arc::unwrap_or_clone(self.0);
+        worker.later_pipelines.insert(epoch, pipeline.boxed());
+        Self(Arc::new(worker))
     }
 
     /// The number of batches in this rank's epoch.
@@ -116,7 +134,6 @@ impl<T: Element> Loader<T> {
                 format!("{batch} is past the epoch's {} batches", self.batch_count()),
             ));
         }
-        let order = self.0.options.order(epoch, self.0.source().len());
-        Epoch::start(&self.0, epoch, order.into(), batch..self.batch_count())
+        Epoch::start(&self.0, epoch, batch..self.batch_count())
     }
 }

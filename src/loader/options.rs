@@ -1,4 +1,4 @@
-//! A loader's options, and the order of its samples.
+//! A loader's options.
 
 use serde::Deserialize;
 
@@ -53,10 +53,16 @@ pub struct LoaderOptions {
     pub seed: Seed,
     /// Whether each epoch has an order of its own. Default: true.
     pub shuffle: bool,
+    /// Whether images with rare classes come more often, as if a class were drawn first and then an
+    /// image that has it. Images without objects keep their share. Default: false.
+    pub balanced: bool,
+    /// Each sample's relative chance. With `balanced`, the two are multiplied. An epoch keeps its
+    /// length. Default: none.
+    pub weights: Option<Vec<f32>>,
     /// Whether a short last batch is left out. Default: false.
     pub drop_last: bool,
-    /// Every image exactly once over all ranks, in order. It overrides `shuffle` and `drop_last`,
-    /// and ranks may then differ by one batch. Default: false.
+    /// Every image exactly once over all ranks, in order. It overrides `shuffle`, `balanced`,
+    /// `weights` and `drop_last`, and ranks may then differ by one batch. Default: false.
     pub evaluation: bool,
     /// This process's number among `world_size`. Default: 0.
     pub rank: usize,
@@ -87,6 +93,8 @@ impl Default for LoaderOptions {
             white_level: None,
             seed: Seed::default(),
             shuffle: true,
+            balanced: false,
+            weights: None,
             drop_last: false,
             evaluation: false,
             rank: 0,
@@ -209,17 +217,5 @@ impl LoaderOptions {
         } else {
             len.div_ceil(self.world_size)
         }
-    }
-
-    /// This rank's samples: every `world_size`th of one order that all ranks share.
-    pub(super) fn order(&self, epoch: u64, len: usize) -> Vec<usize> {
-        let all = if self.shuffle && !self.evaluation {
-            self.seed.order(epoch, len)
-        } else {
-            (0..len).collect()
-        };
-        (0..self.samples(len))
-            .map(|step| all[(step * self.world_size + self.rank) % len])
-            .collect()
     }
 }

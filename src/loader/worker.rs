@@ -1,5 +1,6 @@
 //! Making one batch.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -7,6 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::ThreadPool;
 
 use super::batch::Pool;
+use super::nearby::{Blocks, Partners};
+use super::order::{self, Order};
 use super::{Batch, Element, Item, Layout, LoaderOptions, slot};
 use crate::geometry::{fit_factor, scaled};
 use crate::{
@@ -14,88 +17,94 @@ use crate::{
 };
 
 /// All that a loader's epochs share.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Worker<T> {
     /// The samples. They are a bank too, since they are the donors unless there is another.
     pub samples: Bank,
     pub bank: Bank,
     pub options: LoaderOptions,
-    pub pipeline: Pipeline,
+    pipeline: Pipeline,
+    /// Each by the first epoch that runs it.
+    pub later_pipelines: BTreeMap<u64, Pipeline>,
+    weights: Option<Vec<f64>>,
     buffers: Arc<Pool<T>>,
 }
 
 /// What one epoch's batches share.
 pub(super) struct EpochState {
     pub epoch: u64,
-    pub threads: ThreadPool,
+    pub order: Order,
     pub stopped: AtomicBool,
+    pipeline: Pipeline,
+    blocks: Blocks,
+    threads: ThreadPool,
 }
 
 impl<T: Element> Worker<T> {
-    pub fn new(samples: Bank, bank: Bank, pipeline: Pipeline, options: LoaderOptions) -> Self {
-        // The caller usually holds one batch while it takes the next.
-        Self {
+    pub fn new(samples: Bank, pipeline: Pipeline, options: LoaderOptions) -> Result<Self> {
+        Ok(Self {
+            weights: order::weights(&options, samples.source())?,
+            bank: samples.clone(),
             samples,
-            bank,
             pipeline,
+            later_pipelines: BTreeMap::new(),
+            // The caller usually holds one batch while it takes the next.
             buffers: Pool::new(options.prefetch + 2),
             options,
-        }
+        })
+    }
+
+    pub fn start(&self, epoch: u64) -> Result<EpochState> {
+        let later = self.later_pipelines.range(..=epoch).next_back();
+        Ok(EpochState {
+            epoch,
+            order: Order::new(
+                &self.options,
+                self.weights.as_deref(),
+                epoch,
+                self.source().len(),
+            ),
+            stopped: false.into(),
+            pipeline: later
+                .map_or(&self.pipeline, |(_, pipeline)| pipeline)
+                .clone(),
+            blocks: Blocks::default(),
+            threads: crate::threads::pool(self.options.threads)?,
+        })
     }
 
     pub fn source(&self) -> &dyn Source {
         self.samples.source()
     }
 
-    pub fn batch(&self, state: &EpochState, indices: &[usize]) -> Result<Batch<T>> {
+    pub fn batch(&self, state: &EpochState, positions: &[usize]) -> Result<Batch<T>> {
         // With a fixed size, each sample goes from file to slot while it is still in the cache.
-        let (size, mut scenes) = match self.options.size {
-            Some(size) => (size, Vec::new()),
-            None => {
-                let scenes = self.for_each(
-                    state,
-                    indices,
-                    indices
-                        .iter()
-                        .map(|&index| move || self.scene(state.epoch, index)),
-                )?;
-                let largest = |axis: usize| {
-                    scenes
-                        .iter()
-                        .map(|scene| scene.size()[axis])
-                        .max()
-                        .unwrap_or(0)
-                };
-                (
-                    [0, 1].map(|axis| {
-                        largest(axis)
-                            .checked_next_multiple_of(self.options.size_multiple)
-                            .unwrap_or(u32::MAX)
-                    }),
-                    scenes,
-                )
-            }
-        };
+        let mut scenes = Vec::new();
+        if self.options.size.is_none() {
+            let jobs = positions
+                .iter()
+                .map(|&position| move || self.scene(state, position));
+            scenes = self.for_each(state, positions, jobs)?;
+        }
+        let size = self
+            .options
+            .size
+            .unwrap_or_else(|| self.frame_around(&scenes));
         let mut pixels = self
             .buffers
-            .take(self.options.values(indices.len(), size)?)?;
-        let slot_len = pixels.len() / indices.len();
-        let mut scenes = scenes.drain(..);
-        let jobs = indices
-            .iter()
-            .zip(pixels.chunks_exact_mut(slot_len))
-            .map(|(&index, slot)| {
-                let scene = scenes.next();
-                move || {
-                    self.finish(
-                        scene.map_or_else(|| self.scene(state.epoch, index), Ok)?,
-                        index,
-                        size,
-                        slot,
-                    )
-                }
-            });
-        let items = self.for_each(state, indices, jobs)?;
+            .take(self.options.values(positions.len(), size)?)?;
+
+        let slot_len = pixels.len() / positions.len();
+        let slots = pixels.chunks_exact_mut(slot_len);
+        let mut scenes = scenes.into_iter();
+        let jobs = positions.iter().zip(slots).map(|(&position, slot)| {
+            let made = scenes.next();
+            move || {
+                let scene = made.map_or_else(|| self.scene(state, position), Ok)?;
+                self.finish(scene, state.order.at(position).index, size, slot)
+            }
+        });
+        let items = self.for_each(state, positions, jobs)?;
         let count = items.len();
         let channels = self.options.channels;
         let [width, height] = size.map(|side| side as usize);
@@ -111,14 +120,27 @@ impl<T: Element> Worker<T> {
         })
     }
 
+    fn frame_around(&self, scenes: &[Scene<'_>]) -> Size {
+        [0, 1].map(|axis| {
+            let largest = scenes
+                .iter()
+                .map(|scene| scene.size()[axis])
+                .max()
+                .unwrap_or(0);
+            largest
+                .checked_next_multiple_of(self.options.size_multiple)
+                .unwrap_or(u32::MAX)
+        })
+    }
+
     /// Runs one job for each sample on the pool. The error is that of the first sample to have one.
     fn for_each<R: Send>(
         &self,
         state: &EpochState,
-        indices: &[usize],
+        positions: &[usize],
         jobs: impl Iterator<Item = impl FnOnce() -> Result<R> + Send>,
     ) -> Result<Vec<R>> {
-        let mut outcomes: Vec<Result<R, Cause>> = indices
+        let mut outcomes: Vec<Result<R, Cause>> = positions
             .iter()
             .map(|_| Err("the epoch was dropped".into()))
             .collect();
@@ -134,24 +156,31 @@ impl<T: Element> Worker<T> {
                 });
             }
         });
-        let named = outcomes.into_iter().zip(indices);
+        let named = outcomes.into_iter().zip(positions);
         named
-            .map(|(outcome, &index)| {
+            .map(|(outcome, &position)| {
                 outcome.map_err(|cause| Error::Sample {
-                    key: self.source().key(index),
+                    key: self.source().key(state.order.at(position).index),
                     cause,
                 })
             })
             .collect()
     }
 
-    fn scene(&self, epoch: u64, index: usize) -> Result<Scene<'_>> {
-        let mut scene = Scene::owning(self.source().load(index)?, Some(&self.bank));
-        transform::prepare(&self.pipeline, &mut scene)?;
+    fn scene<'a>(&'a self, state: &'a EpochState, position: usize) -> Result<Scene<'a>> {
+        let partners = Partners::of(position, self.source(), &state.order, &state.blocks);
+        let mut scene = Scene::owning(partners.load_own()?, Some(&self.bank));
+        if self.bank.has_scans_of(&self.samples) && !partners.is_empty() {
+            scene.set_nearby(partners);
+        }
+        transform::prepare(&state.pipeline, &mut scene)?;
         scene.check_white()?;
         scene.tidy()?;
-        let mut rng = self.options.seed.rng(epoch, index as u64);
-        self.pipeline.draw(&mut scene, &mut Draws::new(&mut rng))?;
+        let mut rng = self
+            .options
+            .seed
+            .rng(state.epoch, state.order.at(position).stream);
+        state.pipeline.draw(&mut scene, &mut Draws::new(&mut rng))?;
         // A user's transform may have added a label that sticks out.
         scene.clip_labels()?;
         Ok(scene)

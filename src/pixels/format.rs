@@ -53,6 +53,14 @@ impl Depth {
         }
     }
 
+    /// The nearest value to a positive one that a channel can hold, and that is not 0.
+    pub(crate) fn hold(self, value: f32) -> f32 {
+        match self {
+            Self::U8 | Self::U16 => (value + 0.5).floor().clamp(1.0, self.white()),
+            Self::F32 => value,
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn read(self, bytes: &[u8], index: usize) -> f32 {
         match self {
@@ -191,6 +199,15 @@ impl PixelFormat {
         }
     }
 
+    /// Where a channel is stored, which differs in BGR. It is its own inverse.
+    pub(crate) const fn stored_index(self, channel: usize) -> usize {
+        if self.bgr && self.colors() == 3 && channel < 3 {
+            2 - channel
+        } else {
+            channel
+        }
+    }
+
     /// Writes a pixel's colour and leaves its alpha alone. Grey and every energy take the luma.
     #[inline(always)]
     pub(crate) fn write_rgb(self, pixel: &mut [u8], [red, green, blue]: [f32; 3]) {
@@ -241,6 +258,25 @@ impl PixelFormat {
         self.write_rgb(pixel, rgb);
         if self.alpha {
             self.depth.write(pixel, self.colors(), self.depth.white());
+        }
+    }
+
+    /// The bytes of an opaque pixel with these values, one for each channel but alpha.
+    pub(crate) fn pixel_of(self, values: &[f32]) -> Vec<u8> {
+        let mut pixel = self.row_of([0; 3], 0.0, 1);
+        for (channel, &value) in values.iter().enumerate() {
+            self.depth.write(&mut pixel, channel, value);
+        }
+        pixel
+    }
+
+    /// What [`read_rgb`](Self::read_rgb) gives for a colour, where 255 stands for `white`.
+    pub(crate) fn shown(self, color: Color, white: f32) -> [f32; 3] {
+        let rgb = color.map(|value| f32::from(value) * white / 255.0);
+        if self.colors() == 3 {
+            rgb
+        } else {
+            [luma(rgb); 3]
         }
     }
 

@@ -94,6 +94,16 @@ impl<'a> View<'a> {
         &self.bytes[self.layout.offset(x, y)..]
     }
 
+    /// A copy of pixels, of which there must be some.
+    pub(crate) fn to_scan(self) -> Scan {
+        let mut scan = Scan::scratch(self.size(), self.format());
+        let rows = scan.bytes_mut().chunks_exact_mut(self.layout.row_bytes());
+        for (y, row) in (0..).zip(rows) {
+            row.copy_from_slice(self.row(y));
+        }
+        scan
+    }
+
     pub(crate) fn crop(&self, rect: Rect) -> Self {
         Self {
             bytes: self.onwards(rect.x, rect.y),

@@ -5,8 +5,8 @@
 use super::labels::Labels;
 use super::warp::Warp;
 use super::{DropReason, LazyScan, Needs, PowerFusion, Scene};
-use crate::geometry::{Rect, Size, check_size};
-use crate::kernel::{self, Blend, Mix, RowOrder};
+use crate::geometry::{Mask, Rect, Size, check_size};
+use crate::kernel::{self, Blend, Feather, Mix, RowOrder};
 use crate::pixels::{Color, View};
 use crate::sample::Sample;
 use crate::{Error, Result};
@@ -17,6 +17,15 @@ pub(super) enum Composite<'a> {
         layer: Layer<'a>,
         to: Rect,
         blend: Blend,
+        alpha: f32,
+        /// The width of its soft edges.
+        feather: Option<f32>,
+    },
+    /// Attenuates the image by a shape of its own background.
+    Shadow {
+        shape: &'a Mask,
+        shift: [i32; 2],
+        ground: &'a [f32],
         alpha: f32,
     },
     /// Replaces rectangles with a colour.
@@ -54,6 +63,8 @@ pub(super) struct DonorPart<'a> {
     pub from: Rect,
     /// What is blended into the rest of the image.
     pub surround: Option<Color>,
+    /// The value that lets all through, if it is not white.
+    pub air: Option<f32>,
 }
 
 /// A donor's object as an item, flipped, turned and scaled.
@@ -76,6 +87,7 @@ impl<'a> DonorPart<'a> {
             flip: false,
             from,
             surround: None,
+            air: None,
         }
     }
 }
@@ -86,7 +98,8 @@ impl Composite<'_> {
             Self::Mix {
                 layer: Layer::Own(_) | Layer::Color(_),
                 ..
-            } => Needs::Pixels,
+            }
+            | Self::Shadow { .. } => Needs::Pixels,
             Self::Fill { .. } => Needs::Sample,
             Self::Mix {
                 layer: Layer::Donor(_),
@@ -106,13 +119,17 @@ impl Composite<'_> {
         match layer {
             Layer::Own(from) => [Some(*from), Some(*to)],
             Layer::Color(_) => [None, Some(*to)],
-            Layer::Donor(part) => [None, part.surround.is_none().then_some(*to)],
+            Layer::Donor(part) => [None, part.resize.is_none().then_some(*to)],
         }
     }
 
     /// Whether the result depends on the white level. Donors are seen to as they are loaded.
     pub fn uses_white(&self) -> bool {
         match self {
+            Self::Mix {
+                layer: Layer::Donor(DonorPart { air: Some(_), .. }),
+                ..
+            } => false,
             Self::Mix {
                 blend: Blend::Transmit,
                 ..
@@ -123,7 +140,7 @@ impl Composite<'_> {
                 Layer::Donor(part) => part.surround.is_some(),
             },
             Self::Fill { fill, .. } => *fill != [0; 3],
-            Self::Paste { .. } => false,
+            Self::Paste { .. } | Self::Shadow { .. } => false,
             Self::Project(projection) => projection.power.is_some(),
         }
     }
@@ -138,7 +155,9 @@ impl Scene<'_> {
                 to,
                 blend,
                 alpha,
+                feather,
             } => {
+                let feather = feather.map(|width| Feather::before(self.view(), to, width));
                 let white = self.white();
                 let mix = Mix {
                     blend,
@@ -148,8 +167,21 @@ impl Scene<'_> {
                 match *layer {
                     Layer::Own(from) => mix.within(self.canvas(), from, to),
                     Layer::Color(color) => self.mix_color(mix, color, to),
-                    Layer::Donor(part) => self.mix_donor(mix, part, to)?,
+                    Layer::Donor(part) => self.mix_donor(mix, part, to, feather.is_some())?,
                 }
+                if let Some(feather) = feather {
+                    feather.fade(self.canvas());
+                }
+            }
+            Composite::Shadow {
+                shape,
+                shift,
+                ground,
+                alpha,
+            } => {
+                self.check_channels("ground", ground)?;
+                let pixels = shape.spans(self.size());
+                kernel::shadow(self.canvas(), &pixels, shift.map(i64::from), ground, alpha);
             }
             Composite::Fill {
                 rects,
@@ -173,7 +205,16 @@ impl Scene<'_> {
         mix.over(self.canvas(), View::repeating(&row, to.height, format), to);
     }
 
-    fn mix_donor(&mut self, mix: Mix, part: DonorPart<'_>, to: Rect) -> Result<()> {
+    fn mix_donor(
+        &mut self,
+        mut mix: Mix,
+        part: DonorPart<'_>,
+        to: Rect,
+        is_soft: bool,
+    ) -> Result<()> {
+        if let Some(air) = part.air {
+            mix.white = self.format().depth().hold(air);
+        }
         let size = self.size();
         let donor = self.donor(part.key)?;
         let refuse = |cause| Error::invalid(format_args!("donor image {:?}", part.key), cause);
@@ -198,7 +239,7 @@ impl Scene<'_> {
                 self.mix_color(mix, color, rect);
             }
         }
-        if mix.blend == Blend::Alpha && mix.alpha == 1.0 {
+        if mix.blend == Blend::Alpha && mix.alpha == 1.0 && !is_soft {
             let painted = part.surround.map_or(to, |_| Rect::whole(size));
             self.labels
                 .cover_rects(&[painted], size, 0.0, DropReason::Covered);

@@ -7,10 +7,25 @@ use super::Scene;
 use crate::pixels::white::Contradiction;
 use crate::pixels::{Scan, alpha};
 use crate::random::Draws;
-use crate::sample::{MAX_DRAWS, Palette, Sample};
+use crate::sample::{MAX_DRAWS, Palette, Sample, Source};
 use crate::{Error, Result};
 
-impl Scene<'_> {
+/// As many as a mosaic has.
+const KEPT_DONORS: usize = 3;
+
+/// A few of a bank's scans.
+pub(super) struct Nearby<'a>(Box<dyn Source + 'a>);
+
+impl std::fmt::Debug for Nearby<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Nearby").field(&self.0.len()).finish()
+    }
+}
+
+/// A donor's key, and the donor as [`Scene::second`] gives it.
+pub(crate) type Drawn = (String, Arc<Sample>);
+
+impl<'a> Scene<'a> {
     /// The donor image with this key, in this image's pixel type and white level, and with the
     /// classes that the bank maps it to.
     ///
@@ -22,10 +37,16 @@ impl Scene<'_> {
     }
 
     pub(super) fn donor(&mut self, key: &str) -> Result<Arc<Sample>> {
-        match &self.last_donor {
-            Some((last, donor)) if last == key => Ok(Arc::clone(donor)),
-            _ => self.adopt(key, self.bank()?.donor(key)?),
+        match self.last_donors.iter().find(|(last, _)| last == key) {
+            Some((_, donor)) => Ok(Arc::clone(donor)),
+            None => self.adopt(key, self.bank()?.scans().donor(key)?),
         }
+    }
+
+    /// Has [`draw_partner`](Self::draw_partner) draw from these of the bank's scans.
+    #[cfg(feature = "loader")]
+    pub(crate) fn set_nearby(&mut self, scans: impl Source + 'a) {
+        self.nearby = Some(Nearby(Box::new(scans)));
     }
 
     /// Draws a donor that `suits`, and returns its key and what [`second`](Self::second) gives.
@@ -42,19 +63,63 @@ impl Scene<'_> {
         draws: &mut Draws<'_>,
         suits: impl Fn(&Sample) -> bool,
     ) -> Result<Option<(String, Arc<Sample>)>> {
-        let bank = self.bank()?;
+        let bank = self.bank()?.scans();
+        let load = |draws: &mut Draws<'_>| {
+            let key = bank.draw_key(draws)?;
+            let sample = bank.source().load(bank.index(&key)?);
+            Ok((key, sample))
+        };
+        self.draw_from(load, draws, suits)
+    }
+
+    /// The same from the scans nearby, if a loader offers any. It avoids those already `taken`,
+    /// as far as there are others.
+    pub(crate) fn draw_partner(
+        &mut self,
+        draws: &mut Draws<'_>,
+        taken: &[String],
+        suits: impl Fn(&Sample) -> bool,
+    ) -> Result<Option<Drawn>> {
+        let Some(nearby) = self.nearby.take() else {
+            return self.draw_donor(draws, suits);
+        };
+        let Nearby(scans) = &nearby;
+        let load = |draws: &mut Draws<'_>| {
+            let fresh = (0..scans.len()).filter(|&index| !taken.contains(&scans.key(index)));
+            let index = match draws.pick(&Vec::from_iter(fresh)) {
+                Some(&index) => index,
+                None => draws.below(scans.len() as u64) as usize,
+            };
+            Ok((scans.key(index), scans.load(index)))
+        };
+        let drawn = self.draw_from(load, draws, &suits);
+        self.nearby = Some(nearby);
+        match drawn {
+            Ok(Some(drawn)) => Ok(Some(drawn)),
+            // The scans nearby are few, and may all be damaged or unsuitable.
+            Ok(None) | Err(_) => self.draw_donor(draws, suits),
+        }
+    }
+
+    /// `load` draws a key, and reads its scan.
+    fn draw_from(
+        &mut self,
+        load: impl Fn(&mut Draws<'_>) -> Result<(String, Result<Sample>)>,
+        draws: &mut Draws<'_>,
+        suits: impl Fn(&Sample) -> bool,
+    ) -> Result<Option<Drawn>> {
+        let bank = self.bank()?.scans();
         let mut unread = 0;
         for _ in 0..MAX_DRAWS {
-            let key = bank.draw_key(draws)?;
-            match bank.source().load(bank.index(&key)?) {
-                Ok(sample) => {
+            match load(draws)? {
+                (key, Ok(sample)) => {
                     let donor = bank.to_donor(&key, sample)?;
                     if suits(&donor) {
                         let donor = self.adopt(&key, donor)?;
                         return Ok(Some((key, donor)));
                     }
                 }
-                Err(error) => {
+                (key, Err(error)) => {
                     unread += 1;
                     if unread == MAX_DRAWS {
                         return Err(error);
@@ -66,24 +131,24 @@ impl Scene<'_> {
         Ok(None)
     }
 
-    /// [`draw_donor`](Self::draw_donor) for a transform that brings labels. It takes no grey donor
-    /// for a colour scan, nor the reverse, since a detector would learn that the odd one is a threat.
-    pub(crate) fn draw_donor_alike(
+    /// Lets `draw` draw a donor whose objects go into the bag. It is given a test that no grey
+    /// donor passes for a colour scan, nor the reverse: a detector would learn that the odd one is
+    /// a threat.
+    pub(crate) fn draw_alike(
         &mut self,
-        draws: &mut Draws<'_>,
-        suits: impl Fn(&Sample) -> bool,
-    ) -> Result<Option<(String, Arc<Sample>)>> {
+        draw: impl FnOnce(&mut Self, &dyn Fn(&Sample) -> bool) -> Result<Option<Drawn>>,
+    ) -> Result<Option<Drawn>> {
         let own = self.palette;
         let has_colours = self.format().colors() == 3;
-        let clashes = Cell::new(0);
-        let drawn = self.draw_donor(draws, |donor| {
-            let clash = has_colours && own.clashes(Palette::of(donor.image.view()));
-            clashes.set(clashes.get() + usize::from(clash));
-            !clash && suits(donor)
+        let any_alike = Cell::new(false);
+        let drawn = draw(self, &|donor| {
+            let is_alike = !(has_colours && own.clashes(Palette::of(donor.image.view())));
+            any_alike.set(any_alike.get() || is_alike);
+            is_alike
         })?;
-        if clashes.get() == MAX_DRAWS {
-            let cause = "one of it and the scan is grey and the other in colour, which would give \
-                         its objects away; use donors from the same kind of scanner";
+        if !any_alike.get() {
+            let cause = "of its images and the scan, one kind is grey and the other in colour, which \
+                         would give its objects away; use donors from the same kind of scanner";
             return Err(Error::invalid("bank", cause));
         }
         Ok(drawn)
@@ -103,7 +168,9 @@ impl Scene<'_> {
         donor.image = donor.image.rescaled(self.format(), self.white() / white);
         donor.image.set_white_level(self.plan.white_level);
         let donor = Arc::new(donor);
-        self.last_donor = Some((key.to_owned(), Arc::clone(&donor)));
+        self.last_donors
+            .insert(0, (key.to_owned(), Arc::clone(&donor)));
+        self.last_donors.truncate(KEPT_DONORS);
         Ok(donor)
     }
 

@@ -109,6 +109,10 @@ impl Labels {
         if self.stick_out(size) {
             self.shift([0, 0], size, size, 0.0);
         }
+        self.trim_masks(size);
+    }
+
+    pub fn trim_masks(&mut self, size: Size) {
         for mask in self
             .objects
             .iter_mut()
@@ -176,7 +180,7 @@ impl Labels {
 
     /// Drops the objects that `cut` leaves no more than `min_visible` of, earlier cuts counted in.
     /// `cut` returns the fraction that it keeps of an object, or `None` if it cuts nothing off.
-    fn cut_each(
+    pub fn cut_each(
         &mut self,
         min_visible: f32,
         reason: DropReason,
@@ -222,7 +226,7 @@ fn fraction(part: &[Span], whole: &[Span]) -> f32 {
     (span::area(part) as f64 / span::area(whole).max(1) as f64) as f32
 }
 
-fn sticks_out(bbox: BBox, [width, height]: Size) -> bool {
+pub(super) fn sticks_out(bbox: BBox, [width, height]: Size) -> bool {
     let [x1, y1, x2, y2] = bbox.xyxy();
     let overhang = [-x1, -y1, x2 - width as f32, y2 - height as f32];
     overhang.iter().any(|&pixels| pixels > ROUNDING) || bbox.clipped([width, height]).is_none()

@@ -1,14 +1,22 @@
-//! A scan with warps that are settled but not yet painted.
+//! A scan with warps and tones that are settled but not yet painted.
 
+use super::tone::RowTone;
 use crate::geometry::{Rect, Size};
-use crate::kernel::{Remap, RowOrder, Sink, quarter_turn};
+use crate::kernel::{
+    Collage, MadeRows, Remap, RowOrder, Sink, StoredRows, quarter_turn, resize_antialiased,
+};
 use crate::pixels::{Canvas, Color, PixelFormat, Scan, View};
+use crate::sample::Bag;
 
-/// Flips, crops, a resize and a final pad are collected, and cost one pass when pixels are needed.
-/// The loader runs that pass straight into its batch.
+/// Steps are collected as long as they come in the order of the fields, and cost one pass when
+/// pixels are needed. The loader runs that pass straight into its batch.
 #[derive(Debug)]
 pub(crate) struct LazyScan {
     scan: Scan,
+    /// A mosaic or an affine warp. It takes the place of `scan`.
+    collage: Option<Collage>,
+    tones: Vec<RowTone>,
+    /// Flips, crops and a resize.
     remap: Option<Remap>,
     border: Option<Border>,
 }
@@ -43,6 +51,8 @@ impl LazyScan {
     pub fn new(scan: Scan) -> Self {
         Self {
             scan,
+            collage: None,
+            tones: Vec::new(),
             remap: None,
             border: None,
         }
@@ -52,8 +62,44 @@ impl LazyScan {
         match (&self.border, &self.remap) {
             (Some(border), _) => border.size,
             (None, Some(remap)) => remap.size(),
-            (None, None) => self.scan.size(),
+            (None, None) => self.size_before_remap(),
         }
+    }
+
+    fn size_before_remap(&self) -> Size {
+        self.collage
+            .as_ref()
+            .map_or(self.scan.size(), |collage| collage.size)
+    }
+
+    /// The value of air in each channel. Nothing is painted for that, unless a tone may change it.
+    pub fn air(&mut self) -> Vec<f32> {
+        if !self.tones.iter().all(RowTone::keeps_air) {
+            self.painted();
+        }
+        match &self.collage {
+            Some(collage) => collage.fill.clone(),
+            None => Bag::air_by_channel(self.scan.view()),
+        }
+    }
+
+    /// Replaces the image, with all that is still to be painted.
+    pub fn replace(&mut self, collage: Collage) {
+        *self = Self {
+            collage: Some(collage),
+            ..Self::new(self.scan.clone())
+        };
+    }
+
+    pub(super) fn tone(&mut self, tone: RowTone) {
+        if self.remap.is_some() {
+            self.painted();
+        }
+        self.tones.push(tone);
+    }
+
+    pub fn resize_antialiased(&mut self, size: Size) {
+        self.scan = resize_antialiased(self.painted(), size);
     }
 
     pub fn format(&self) -> PixelFormat {
@@ -69,8 +115,8 @@ impl LazyScan {
         if self.border.is_some() {
             self.painted();
         }
-        self.remap
-            .get_or_insert_with(|| Remap::identity(self.scan.size()))
+        let size = self.size_before_remap();
+        self.remap.get_or_insert_with(|| Remap::identity(size))
     }
 
     pub fn mirror(&mut self, axis: usize) {
@@ -115,12 +161,12 @@ impl LazyScan {
         let remap = match &self.remap {
             Some(remap) => remap,
             None => {
-                identity = Remap::identity(self.scan.size());
+                identity = Remap::identity(self.size_before_remap());
                 &identity
             }
         };
         let Some(border) = self.border else {
-            return remap.rows(self.scan.view(), order, Sink::Rows(sink));
+            return self.run(remap, order, Sink::Rows(sink));
         };
         let [width, height] = border.size;
         let [left, top] = border.at;
@@ -140,14 +186,36 @@ impl LazyScan {
             sink(top + y, &row);
             next = top + y + 1;
         };
-        remap.rows(self.scan.view(), order, Sink::Rows(&mut frame));
+        self.run(remap, order, Sink::Rows(&mut frame));
         (next..height).for_each(|y| sink(y, &blank));
     }
 
-    /// The pixels, with all collected warps painted.
+    /// Runs the remap over the rows that the steps before it make.
+    fn run(&self, remap: &Remap, order: RowOrder<'_>, sink: Sink<'_>) {
+        let image = self.scan.view();
+        if self.collage.is_none() && self.tones.is_empty() {
+            return remap.rows(&mut StoredRows::new(image), order, sink);
+        }
+        let format = self.format();
+        let [width, _] = self.size_before_remap();
+        let len = width as usize * format.bytes();
+        let mut painter = self.collage.as_ref().map(Collage::painter);
+        let make = |y, row: &mut [u8]| {
+            match &mut painter {
+                Some(paint) => paint(y, row),
+                None => row[..len].copy_from_slice(image.row(y)),
+            }
+            for tone in &self.tones {
+                tone.apply(&mut row[..len], y, format);
+            }
+        };
+        remap.rows(&mut MadeRows::new(format, width, make), order, sink);
+    }
+
+    /// The pixels, with all collected steps painted.
     #[inline]
     pub fn painted(&mut self) -> &mut Scan {
-        if self.remap.is_some() {
+        if self.remap.is_some() || self.collage.is_some() || !self.tones.is_empty() {
             self.paint();
         }
         &mut self.scan
@@ -156,12 +224,17 @@ impl LazyScan {
     fn paint(&mut self) {
         let size = self.size();
         let format = self.format();
-        let Some(remap) = self.remap.take() else {
-            return;
-        };
+        let remap = self.remap.take().unwrap_or_else(|| Remap::identity(size));
         let border = self.border.take();
-        if border.is_none() && remap.try_in_place(&mut self.scan) {
-            return;
+        if border.is_none()
+            && self.collage.is_none()
+            && !self.scan.is_shared()
+            && remap.only_mirrors(self.scan.size())
+        {
+            for tone in self.tones.drain(..) {
+                tone.paint(self.scan.canvas());
+            }
+            return remap.mirror_in_place(&mut self.scan);
         }
         let mut painted = Scan::scratch(size, format);
         let [x, y] = border.map_or([0; 2], |border| border.at);
@@ -171,16 +244,12 @@ impl LazyScan {
             bytes: &mut painted.bytes_mut()[start..],
             stride,
         };
-        remap.rows(
-            self.scan.view(),
-            RowOrder::unchanged(format.channels()),
-            sink,
-        );
+        self.run(&remap, RowOrder::unchanged(format.channels()), sink);
         // The border comes second, since the rows may spill into it.
         if let Some(border) = border {
             border.paint(painted.canvas(), remap.size());
         }
-        self.scan = painted;
+        *self = Self::new(painted);
     }
 
     pub fn into_scan(mut self) -> Scan {

@@ -6,12 +6,14 @@
 
 use std::ops::RangeInclusive;
 
+use super::check::Check;
+use super::collage::{Mosaic, Resampling};
 use super::composite::{Composite, DonorPart, Layer, Projection};
 use super::tone::Tone;
 use super::warp::Warp;
 use super::{Needs, Op};
-use crate::geometry::{Rect, Size, check_size};
-use crate::kernel::Blend;
+use crate::geometry::{Affine, Rect, Size};
+use crate::kernel::{Blend, Grain, Jitter};
 use crate::sample::Object;
 
 const FRACTION: RangeInclusive<f32> = 0.0..=1.0;
@@ -20,6 +22,9 @@ const DEGREES: RangeInclusive<f32> = -360.0..=360.0;
 const ITEM_SCALE: RangeInclusive<f32> = 1e-6..=1e3;
 /// The two weights of power fusion sum to 2.
 const POWER_WEIGHT: RangeInclusive<f32> = 0.0..=2.0;
+/// The factors of colour jitter. Only saturation and contrast may vanish.
+const GAIN: RangeInclusive<f32> = 0.0..=100.0;
+const POSITIVE_GAIN: RangeInclusive<f32> = 0.01..=100.0;
 /// Power fusion divides by it.
 const AIR: RangeInclusive<f32> = 1e-6..=1.0;
 
@@ -27,6 +32,10 @@ const AIR: RangeInclusive<f32> = 1e-6..=1.0;
 pub(super) enum Step<'a> {
     /// Moves pixels and labels by one map.
     Warp(Warp),
+    /// The same for any map, at a higher cost.
+    Resample(Resampling<'a>),
+    /// Warps the image into one corner, and donors into the others.
+    Mosaic(Mosaic<'a>),
     /// Changes values where they are. Labels stay.
     Tone(Tone<'a>),
     /// Puts something over the image, with its labels.
@@ -42,15 +51,18 @@ impl Step<'_> {
         match self {
             Self::Tone(_) => Needs::Pixels,
             Self::Composite(composite) => composite.needs(),
-            Self::Warp(_) | Self::Label(_) | Self::Unlabel(_) => Needs::Sample,
+            Self::Warp(_) | Self::Resample(_) | Self::Label(_) | Self::Unlabel(_) => Needs::Sample,
+            Self::Mosaic(_) => Needs::Bank,
         }
     }
 
-    pub fn as_warp(&self) -> Option<&Warp> {
-        if let Self::Warp(warp) = self {
-            Some(warp)
-        } else {
-            None
+    /// Where the image's points go, and its new size, if the step moves them.
+    pub fn motion(&self) -> Option<(Affine, Size)> {
+        match self {
+            Self::Warp(warp) => Some((warp.map, warp.to)),
+            Self::Resample(resampling) => Some((resampling.map, resampling.to)),
+            Self::Mosaic(mosaic) => Some((mosaic.map(0, mosaic.from), mosaic.to)),
+            Self::Tone(_) | Self::Composite(_) | Self::Label(_) | Self::Unlabel(_) => None,
         }
     }
 }
@@ -64,6 +76,16 @@ impl Op {
     /// The step, to ask it questions. It must not be painted.
     pub(super) fn lower_unchecked(&self, image: Size) -> Step<'_> {
         self.lower(image, &mut Check::default())
+    }
+
+    /// Not inlined, since `lower` calls it and is.
+    #[inline(never)]
+    fn lower_feathered(&self, width: f32, image: Size, check: &mut Check) -> Step<'_> {
+        let mut step = self.lower(image, check);
+        if let Step::Composite(Composite::Mix { feather, .. }) = &mut step {
+            *feather = Some(width);
+        }
+        step
     }
 
     /// The step for an image of this size. It may be painted only if `check` finds no fault.
@@ -95,6 +117,7 @@ impl Op {
                     to,
                     blend,
                     alpha,
+                    feather: None,
                 })
             }
             Self::ColorPatch {
@@ -111,6 +134,7 @@ impl Op {
                     to,
                     blend,
                     alpha,
+                    feather: None,
                 })
             }
             Self::Mixup {
@@ -132,12 +156,14 @@ impl Op {
                     flip,
                     from,
                     surround: Some(fill),
+                    air: None,
                 });
                 Step::Composite(Composite::Mix {
                     layer,
                     to,
                     blend: Blend::Alpha,
                     alpha,
+                    feather: None,
                 })
             }
             Self::Erase {
@@ -210,6 +236,151 @@ impl Op {
                 check.size(size);
                 Step::Warp(Warp::resize(image, size))
             }
+            Self::ResizeAntialiased { size } => {
+                check.size(image);
+                check.size(size);
+                Step::Warp(Warp::resize_antialiased(image, size))
+            }
+            Self::Affine {
+                matrix,
+                size,
+                ref fill,
+                min_visible,
+                ref shapes,
+            } => {
+                check.size(image);
+                check.size(size);
+                check.invertible(Affine(matrix));
+                check.within("min_visible", min_visible, FRACTION);
+                for &fraction in shapes.iter().flatten().flatten() {
+                    check.within("shape coordinate", fraction, FRACTION);
+                }
+                Step::Resample(Resampling {
+                    map: Affine(matrix),
+                    to: size,
+                    fill,
+                    min_visible,
+                    shapes,
+                })
+            }
+            Self::Mosaic {
+                size,
+                center,
+                ref images,
+                ref sizes,
+                ref fill,
+                min_visible,
+            } => {
+                [image, size]
+                    .iter()
+                    .chain(sizes)
+                    .for_each(|&size| check.size(size));
+                for (at, side) in center.into_iter().zip(size) {
+                    check.within("center", at as f32, 0.0..=side as f32);
+                }
+                check.within("min_visible", min_visible, FRACTION);
+                Step::Mosaic(Mosaic {
+                    from: image,
+                    to: size,
+                    center,
+                    keys: images,
+                    sizes,
+                    fill,
+                    min_visible,
+                })
+            }
+            Self::ColorJitter {
+                hue,
+                saturation,
+                brightness,
+                contrast,
+                gamma,
+                air,
+            } => {
+                check.within("hue", hue, DEGREES);
+                check.within("saturation", saturation, GAIN);
+                check.within("brightness", brightness, POSITIVE_GAIN);
+                check.within("contrast", contrast, GAIN);
+                check.within("gamma", gamma, POSITIVE_GAIN);
+                air.inspect(|&air| check.positive("air", air));
+                Step::Tone(Tone::Jitter(Jitter {
+                    hue,
+                    saturation,
+                    brightness,
+                    contrast,
+                    gamma,
+                    air,
+                }))
+            }
+            Self::Noise {
+                strength,
+                air,
+                seed,
+            } => {
+                check.within("strength", strength, FRACTION);
+                check.positive("air", air);
+                Step::Tone(Tone::Noise(Grain {
+                    seed,
+                    strength,
+                    air,
+                }))
+            }
+            Self::Overlay {
+                image: ref key,
+                size,
+                flip,
+                from,
+                at: [x, y],
+                alpha,
+                air,
+            } => {
+                let to = Rect { x, y, ..from };
+                check.size(size);
+                check.inside("from", from, size);
+                check.inside("the destination", to, image);
+                check.within("alpha", alpha, FRACTION);
+                check.positive("air", air);
+                let layer = Layer::Donor(DonorPart {
+                    key,
+                    resize: Some(size),
+                    flip,
+                    from,
+                    surround: None,
+                    air: Some(air),
+                });
+                Step::Composite(Composite::Mix {
+                    layer,
+                    to,
+                    blend: Blend::Transmit,
+                    alpha,
+                    feather: None,
+                })
+            }
+            Self::Occlude {
+                ref shape,
+                shift,
+                ref ground,
+                alpha,
+            } => {
+                check.within("alpha", alpha, FRACTION);
+                ground
+                    .iter()
+                    .for_each(|&value| check.positive("ground", value));
+                Step::Composite(Composite::Shadow {
+                    shape,
+                    shift,
+                    ground,
+                    alpha,
+                })
+            }
+            Self::Feathered { ref patch, width } => {
+                let is_patch = matches!(**patch, Self::SelfPatch { .. } | Self::ColorPatch { .. });
+                check.that(is_patch, || {
+                    "only a self patch or a color patch can be feathered".into()
+                });
+                check.positive("width", width);
+                patch.lower_feathered(width, image, check)
+            }
             Self::Crop { rect, min_visible } => {
                 check.inside("rect", rect, image);
                 check.within("min_visible", min_visible, FRACTION);
@@ -253,47 +424,5 @@ impl Op {
                 Step::Tone(Tone::Custom { name, params })
             }
         }
-    }
-}
-
-/// Keeps the first fault of an operation.
-#[derive(Default)]
-pub(super) struct Check {
-    pub fault: Option<String>,
-}
-
-impl Check {
-    #[inline(always)]
-    fn keep(&mut self, outcome: Result<(), String>) {
-        if let Err(fault) = outcome {
-            self.fault.get_or_insert(fault);
-        }
-    }
-
-    #[inline(always)]
-    fn that(&mut self, holds: bool, fault: impl FnOnce() -> String) {
-        if !holds {
-            self.fault.get_or_insert_with(fault);
-        }
-    }
-
-    #[inline(always)]
-    fn within(&mut self, name: &str, value: f32, limits: RangeInclusive<f32>) {
-        self.that(limits.contains(&value), || {
-            format!(
-                "{name} {value} is outside {}..={}",
-                limits.start(),
-                limits.end()
-            )
-        });
-    }
-
-    #[inline(always)]
-    fn inside(&mut self, name: &str, rect: Rect, image: Size) {
-        self.keep(rect.check_inside(name, image));
-    }
-
-    fn size(&mut self, size: Size) {
-        self.keep(check_size(size));
     }
 }

@@ -3,15 +3,19 @@
 //! A transform settles every random choice and hands [`Op`]s to a [`Scene`], which paints and
 //! records them. The record is a [`Plan`], and replaying it takes the same path.
 
+mod check;
+mod collage;
 mod composite;
 mod custom;
 mod donor;
 mod labels;
 mod lazy_scan;
 mod lower;
+pub(crate) mod occlusion;
 mod op;
 mod paste;
 mod project;
+mod resampled_labels;
 mod scene;
 mod tone;
 mod version_1;
@@ -21,6 +25,7 @@ mod white;
 use serde::{Deserialize, Serialize};
 
 pub use custom::register_operation;
+pub(crate) use donor::Drawn;
 pub(crate) use lazy_scan::LazyScan;
 use lower::Step;
 use op::is_default;
@@ -238,6 +243,13 @@ impl Plan {
                     changes.pixels |= !warp.is_identity();
                     changes.labels |= !warp.is_identity() || warp.clips();
                 }
+                Step::Resample(_) | Step::Mosaic(_) => {
+                    changes = Changes {
+                        pixels: true,
+                        geometry: true,
+                        labels: true,
+                    };
+                }
                 Step::Tone(_) => changes.pixels = true,
                 Step::Composite(composite) => {
                     changes.pixels = true;
@@ -254,8 +266,8 @@ impl Plan {
     pub fn to_original(&self, bbox: BBox) -> Option<BBox> {
         let steps: Vec<Step<'_>> = self.steps().collect();
         let mut bbox = bbox;
-        for warp in steps.iter().rev().filter_map(Step::as_warp) {
-            bbox = warp.map.inverse().bbox(bbox.clipped(warp.to)?);
+        for (map, size) in steps.iter().rev().filter_map(Step::motion) {
+            bbox = map.inverse().bbox(bbox.clipped(size)?);
         }
         bbox.clipped([self.width, self.height])
     }
@@ -268,9 +280,9 @@ impl Plan {
         for step in self.steps() {
             if let Step::Composite(composite) = &step {
                 patches.push(composite.patch().map(|rect| rect.map(BBox::from)));
-            } else if let Some(warp) = step.as_warp() {
+            } else if let Some((map, size)) = step.motion() {
                 for bbox in patches.as_flattened_mut() {
-                    *bbox = bbox.and_then(|bbox| warp.map.bbox(bbox).clipped(warp.to));
+                    *bbox = bbox.and_then(|bbox| map.bbox(bbox).clipped(size));
                 }
             }
         }
@@ -281,7 +293,7 @@ impl Plan {
     fn steps(&self) -> impl Iterator<Item = Step<'_>> {
         self.ops.iter().scan([self.width, self.height], |size, op| {
             let step = op.lower_unchecked(*size);
-            *size = step.as_warp().map_or(*size, |warp| warp.to);
+            *size = step.motion().map_or(*size, |(_, size)| size);
             Some(step)
         })
     }

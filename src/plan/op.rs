@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::{BBox, Mask, Rect, Size};
+use crate::geometry::{BBox, Mask, Polygon, Rect, Size};
 use crate::kernel::Blend;
 use crate::pixels::Color;
 use crate::sample::Attributes;
@@ -113,6 +113,102 @@ pub enum Op {
     Resize {
         /// The new size.
         size: Size,
+    },
+    /// Resizes with a triangle filter that is as wide as the reduction.
+    ResizeAntialiased {
+        /// The new size.
+        size: Size,
+    },
+    /// Warps bilinearly by any affine map.
+    Affine {
+        /// The rows of the map from the image's points to the output's. Pixel (0, 0) covers the
+        /// unit square.
+        matrix: [[f64; 3]; 2],
+        /// The new size.
+        size: Size,
+        /// What comes into view: a value for each channel but alpha, in the image's own scale.
+        fill: Vec<f32>,
+        /// An object with no more than this fraction left is dropped.
+        min_visible: f32,
+        /// For each object in turn, the outline that its new box goes around if it has no mask, in
+        /// fractions of its box. Without one, that is the box itself.
+        #[serde(default, skip_serializing_if = "is_default")]
+        shapes: Vec<Polygon>,
+    },
+    /// Lays the image and three donor images around a point, and joins their labels.
+    Mosaic {
+        /// The new size.
+        size: Size,
+        /// The point where they meet. This image lies above and to the left of it.
+        center: [u32; 2],
+        /// The top right, bottom left and bottom right image.
+        images: [String; 3],
+        /// The sizes that all four are scaled to.
+        sizes: [Size; 4],
+        /// What lies around them, as for [`Affine`](Self::Affine).
+        fill: Vec<f32>,
+        /// An object with no more than this fraction left is dropped.
+        min_visible: f32,
+    },
+    /// Changes tone and colour. 1 is the factor that changes nothing.
+    ColorJitter {
+        /// The turn of the hue, in degrees.
+        hue: f32,
+        /// The factor on saturation.
+        saturation: f32,
+        /// The factor on brightness.
+        brightness: f32,
+        /// The factor on contrast.
+        contrast: f32,
+        /// The exponent.
+        gamma: f32,
+        /// The value of air in the image's own scale, if it is to stay as it is.
+        #[serde(default, skip_serializing_if = "is_default")]
+        air: Option<f32>,
+    },
+    /// Adds noise that grows with a value's distance from air.
+    Noise {
+        /// The standard deviation, as a fraction of that distance.
+        strength: f32,
+        /// The value of air, in the image's own scale.
+        air: f32,
+        /// The key of the deviates.
+        seed: u32,
+    },
+    /// Multiplies a donor image over this one, and adds its objects.
+    Overlay {
+        /// The donor image.
+        image: String,
+        /// The size that it is scaled to.
+        size: Size,
+        /// Whether it is then flipped horizontally.
+        flip: bool,
+        /// The part of it that is used.
+        from: Rect,
+        /// Where that part's top left corner goes.
+        at: [u32; 2],
+        /// Its weight, from 0 to 1.
+        alpha: f32,
+        /// The value of its air, in this image's scale.
+        air: f32,
+    },
+    /// Multiplies a shape of the image into another place.
+    Occlude {
+        /// The source, read as it stands before this operation.
+        shape: Mask,
+        /// How far it moves, in x and y.
+        shift: [i32; 2],
+        /// What it lies on, which is divided out: a value for each channel but alpha.
+        ground: Vec<f32>,
+        /// Its weight, from 0 to 1.
+        alpha: f32,
+    },
+    /// A patch with soft edges.
+    Feathered {
+        /// A [`SelfPatch`](Self::SelfPatch) or a [`ColorPatch`](Self::ColorPatch).
+        patch: Box<Op>,
+        /// The distance from its edges, in pixels, at which it reaches its full weight.
+        width: f32,
     },
     /// Keeps one rectangle.
     Crop {

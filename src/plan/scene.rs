@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
+use super::check::Check;
+use super::donor::Nearby;
 use super::labels::Labels;
-use super::lower::{Check, Step};
+use super::lower::Step;
 use super::paste::PasteRun;
 use super::project::Colouring;
+use super::tone::RowTone;
 use super::{Dropped, LazyScan, Needs, Op, Plan};
 use crate::geometry::{BBox, Size};
+use crate::kernel::Collage;
 
 use crate::pixels::{AsCanvas, Canvas, PixelFormat, View};
 use crate::sample::item::Item;
@@ -27,8 +31,13 @@ pub struct Scene<'a> {
     pub(super) replayed: Option<&'a Plan>,
     bank: Option<&'a Bank>,
     pub(super) white_checked: bool,
-    /// Drawing and painting both need a donor, so the last one is kept, with its key.
-    pub(super) last_donor: Option<(String, Arc<Sample>)>,
+    /// Drawing and painting both need a donor, so the last few are kept, with their keys.
+    pub(super) last_donors: Vec<(String, Arc<Sample>)>,
+    /// Scans that are cheap to load, since other samples need them too.
+    pub(super) nearby: Option<Nearby<'a>>,
+    pub(super) last_mosaic: Option<Collage>,
+    /// For each of the caller's bare boxes, the contrast that capped transforms have taken.
+    pub(super) bare_occlusion: Vec<f32>,
     /// How much the scan has been magnified, in this call and earlier ones.
     pub(crate) zoom: f32,
     /// The scan's palette before anything was painted. Known only where a bank is used.
@@ -97,7 +106,10 @@ impl<'a> Scene<'a> {
             replayed: None,
             bank,
             white_checked: false,
-            last_donor: None,
+            last_donors: Vec::new(),
+            nearby: None,
+            last_mosaic: None,
+            bare_occlusion: Vec::new(),
             zoom: 1.0,
             palette: Palette::Unknown,
             drawn_item: None,
@@ -152,6 +164,19 @@ impl<'a> Scene<'a> {
             Pixels::Borrowed(canvas, _) => canvas.view(),
             Pixels::Owned(scan) => scan.painted().view(),
         }
+    }
+
+    /// The value of air in each channel but alpha.
+    pub(crate) fn air_by_channel(&mut self) -> Vec<f32> {
+        match &mut self.pixels {
+            Pixels::Borrowed(canvas, _) => Bag::air_by_channel(canvas.view()),
+            Pixels::Owned(scan) => scan.air(),
+        }
+    }
+
+    /// The value of air in its darkest channel.
+    pub(crate) fn air(&mut self) -> f32 {
+        self.air_by_channel().into_iter().fold(f32::MAX, f32::min)
     }
 
     /// Where the bag lies now.
@@ -307,14 +332,13 @@ impl<'a> Scene<'a> {
                 if warp.fills() {
                     self.check_white()?;
                 }
-                let Pixels::Owned(scan) = &mut self.pixels else {
-                    return Err(Error::invalid("transform", lacking(Needs::Sample)));
-                };
-                warp.move_pixels(scan, white);
+                warp.move_pixels(self.scan()?, white);
                 warp.move_labels(&mut self.labels);
                 self.zoom *= warp.map.zoom();
             }
-            Step::Tone(tone) => tone.apply(self.canvas(), white)?,
+            Step::Resample(resampling) => self.resample(resampling)?,
+            Step::Mosaic(mosaic) => self.mosaic(mosaic)?,
+            Step::Tone(tone) => self.tone(tone)?,
             Step::Composite(composite) => {
                 if composite.uses_white() {
                     self.check_white()?;
@@ -394,6 +418,34 @@ impl<'a> Scene<'a> {
             Pixels::Borrowed(canvas, _) => canvas.view(),
             Pixels::Owned(scan) => scan.unwarped(),
         }
+    }
+
+    pub(super) fn scan(&mut self) -> Result<&mut LazyScan> {
+        match &mut self.pixels {
+            Pixels::Borrowed(..) => Err(Error::invalid("transform", lacking(Needs::Sample))),
+            Pixels::Owned(scan) => Ok(scan),
+        }
+    }
+
+    pub(super) fn tone_rows(&mut self, tone: RowTone) {
+        match &mut self.pixels {
+            Pixels::Borrowed(canvas, _) => tone.paint(canvas.reborrow()),
+            Pixels::Owned(scan) => scan.tone(tone),
+        }
+    }
+
+    /// An error unless there is a finite value for each channel but alpha.
+    pub(super) fn check_channels(&self, name: &str, values: &[f32]) -> Result<()> {
+        let count = self.format().colors();
+        if values.len() == count && values.iter().all(|value| value.is_finite()) {
+            return Ok(());
+        }
+        let cause =
+            format!("{name} {values:?} is not one finite value for each of {count} channels");
+        Err(Error::invalid(
+            format_args!("plan operation {}", self.plan.ops.len()),
+            cause,
+        ))
     }
 
     pub(super) fn canvas(&mut self) -> Canvas<'_> {

@@ -23,6 +23,7 @@ enum Pass {
     Mirror { axis: usize },
     Turn { quarters: u32 },
     Resize,
+    ResizeAntialiased,
     Crop { rect: Rect, min_visible: f32 },
     Pad { at: [u32; 2], fill: Color },
 }
@@ -64,6 +65,13 @@ impl Warp {
         }
     }
 
+    pub fn resize_antialiased(from: Size, to: Size) -> Self {
+        Self {
+            pass: Pass::ResizeAntialiased,
+            ..Self::resize(from, to)
+        }
+    }
+
     pub fn crop(from: Size, rect: Rect, min_visible: f32) -> Self {
         Self {
             map: Affine::translate(-f64::from(rect.x), -f64::from(rect.y)),
@@ -101,6 +109,7 @@ impl Warp {
             Pass::Mirror { axis } => scan.mirror(axis),
             Pass::Turn { quarters } => scan.turn(quarters),
             Pass::Resize => scan.resize(self.to),
+            Pass::ResizeAntialiased => scan.resize_antialiased(self.to),
             Pass::Crop { rect, .. } => scan.crop(rect),
             Pass::Pad { at, fill } => scan.pad(self.to, at, fill, white),
         }
@@ -108,7 +117,7 @@ impl Warp {
 
     pub fn move_labels(&self, labels: &mut Labels) {
         match self.pass {
-            Pass::Mirror { .. } | Pass::Turn { .. } | Pass::Resize => {
+            Pass::Mirror { .. } | Pass::Turn { .. } | Pass::Resize | Pass::ResizeAntialiased => {
                 labels.warp(self.map, self.to)
             }
             Pass::Crop { rect, min_visible } => {

@@ -170,6 +170,43 @@ impl Bag {
         Probes::of(image).air(&[]).0
     }
 
+    /// The value of air in each channel but alpha: positive, and in the middle of the belt's noise.
+    pub fn air_by_channel(image: View<'_>) -> Vec<f32> {
+        let format = image.format();
+        let probes = Probes::of(image);
+        let (air, _) = probes.air(&[]);
+        let value = |[x, y]: [u32; 2]| probes.values[y as usize][x as usize];
+        let grid = Vec::from_iter(span::of_rect(Rect::whole([GRID as u32; 2])));
+        let mut belt = Vec::from_iter(span::pixels(&grid).filter(|&cell| alike(value(cell), air)));
+        if belt.is_empty() || !air.is_normal() || air < 0.0 {
+            return vec![format.depth().white(); format.colors()];
+        }
+        let middle = belt.len() / 2;
+        // Equal values are ordered by place, so that the choice does not depend on the algorithm.
+        let order = |a: &[u32; 2], b: &[u32; 2]| value(*a).total_cmp(&value(*b)).then(a.cmp(b));
+        let typical = *belt.select_nth_unstable_by(middle, order).1;
+        let [x, y] = probes.place(typical);
+        let channels =
+            (0..format.colors()).map(|channel| format.depth().read(image.onwards(x, y), channel));
+        let mut values = Vec::from_iter(channels.map(|value| {
+            if value > 0.0 && value.is_finite() {
+                value
+            } else {
+                air
+            }
+        }));
+
+        // A scan that shows no belt has only the bag's palest colour, whose brightest channel is
+        // the nearest to air.
+        if let [red, green, blue] = values[..] {
+            let brightest = red.max(green).max(blue);
+            if is_tinted([red, green, blue], brightest) {
+                values.fill(brightest);
+            }
+        }
+        values
+    }
+
     /// `labelled` are the boxes of the image's objects.
     pub fn find(image: View<'_>, labelled: &[BBox]) -> Self {
         let [width, height] = image.size();

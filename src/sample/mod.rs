@@ -2,6 +2,7 @@
 
 pub(crate) mod bag;
 pub(crate) mod bank;
+mod clutter;
 pub(crate) mod item;
 mod object;
 pub(crate) mod palette;
@@ -11,6 +12,7 @@ mod stated;
 pub(crate) use bag::Bag;
 pub use bank::Bank;
 pub(crate) use bank::MAX_DRAWS;
+pub(crate) use clutter::Clutter;
 
 pub use object::{Attributes, Object, Origin, Visible};
 pub(crate) use palette::Palette;
@@ -57,6 +59,11 @@ impl Sample {
     /// The objects' boxes.
     pub fn boxes(&self) -> Vec<BBox> {
         self.objects.iter().map(|object| object.bbox).collect()
+    }
+
+    /// Whether no object shows that has lost its label.
+    pub(crate) fn is_all_labelled(&self) -> bool {
+        self.image.remains.is_empty()
     }
 
     /// The object that had this index in the donor image that this sample is.

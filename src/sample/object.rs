@@ -89,6 +89,8 @@ pub struct Visible {
     /// For an object without a mask, the pixels that are left, so that no cut counts twice. They
     /// are stored with their box, and no longer apply once a user has changed it.
     pixels: Option<Box<(BBox, Mask)>>,
+    /// The fraction of its contrast that transforms with a `max_occlusion` have taken.
+    pub(crate) occlusion: f32,
 }
 
 impl Default for Visible {
@@ -96,6 +98,7 @@ impl Default for Visible {
         Self {
             fraction: 1.0,
             pixels: None,
+            occlusion: 0.0,
         }
     }
 }

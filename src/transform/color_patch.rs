@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
-use super::param::{Counts, Fractions, checked};
+use super::param::{Counts, Fraction, Fractions, checked};
+use super::patch::Patch;
 use super::{InPlace, PatchSize, Transform, WhiteUse, has_pixels};
 use crate::kernel::Blend;
 use crate::pixels::Color;
@@ -35,6 +36,8 @@ pub struct ColorPatchMixup {
     size: PatchSize,
     blend: Blend,
     colors: Colors,
+    feather: Fraction,
+    max_occlusion: Fraction,
 }
 
 /// The colours of patches. In a config: `"uniform"`, `"materials"`, or a list of `[r, g, b]`.
@@ -113,6 +116,8 @@ impl Default for ColorPatchMixup {
             size: PatchSize::default_sides(0.2, 0.4),
             blend: Blend::Alpha,
             colors: Colors::uniform(),
+            feather: Fraction(0.0),
+            max_occlusion: Fraction(1.0),
         }
     }
 }
@@ -152,6 +157,31 @@ impl ColorPatchMixup {
         Self { blend, ..self }
     }
 
+    /// Softens the edges: a patch reaches its full weight this fraction of its shorter side in.
+    ///
+    /// # Errors
+    ///
+    /// Unless it lies from 0 to 1.
+    pub fn with_feather(self, fraction: f32) -> Result<Self> {
+        Ok(Self {
+            feather: checked("feather", fraction)?,
+            ..self
+        })
+    }
+
+    /// Sets the most of an object's contrast that this and earlier capped steps may take together.
+    /// 1 is no cap.
+    ///
+    /// # Errors
+    ///
+    /// Unless it lies from 0 to 1.
+    pub fn with_max_occlusion(self, fraction: f32) -> Result<Self> {
+        Ok(Self {
+            max_occlusion: checked("max_occlusion", fraction)?,
+            ..self
+        })
+    }
+
     /// Sets the colours.
     pub fn with_colors(self, colors: Colors) -> Self {
         Self { colors, ..self }
@@ -163,15 +193,28 @@ impl Transform for ColorPatchMixup {
         if !has_pixels(scene, "color_patch_mixup") {
             return Ok(());
         }
-        (0..self.patches.draw(draws)).try_for_each(|_| {
+        for _ in 0..self.patches.draw(draws) {
             let to = self.size.draw_rect(scene.size(), draws);
-            scene.paint(Op::ColorPatch {
+            let color = self.colors.draw(draws);
+            let patch = Patch {
                 to,
-                color: self.colors.draw(draws),
                 alpha: self.alpha.draw(draws),
                 blend: self.blend,
-            })
-        })
+            };
+            let white = scene.white();
+            let alpha = patch.capped_alpha(scene, self.max_occlusion, |image, _| {
+                Some(image.format().shown(color, white))
+            });
+            let Some(alpha) = alpha else { continue };
+            let op = Op::ColorPatch {
+                to,
+                color,
+                alpha,
+                blend: self.blend,
+            };
+            patch.paint(scene, op, self.feather)?;
+        }
+        Ok(())
     }
 
     fn white_use(&self) -> WhiteUse {

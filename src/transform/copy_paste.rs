@@ -117,7 +117,8 @@ impl Transform for CopyPaste {
         if !has_pixels(scene, "copy_paste") {
             return Ok(());
         }
-        let Some((image, donor)) = scene.draw_donor_alike(draws, |_| true)? else {
+        let drawn = scene.draw_alike(|scene, is_alike| scene.draw_donor(draws, is_alike))?;
+        let Some((image, donor)) = drawn else {
             return Ok(());
         };
         let size = donor.image.size();

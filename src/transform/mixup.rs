@@ -13,7 +13,6 @@ use crate::geometry::{fit_factor, scaled};
 use crate::pixels::Color;
 use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
-use crate::sample::Sample;
 
 /// Mixup: blends in a whole donor image, and joins the labels. It is **harmful** in the paper:
 /// 16.4 AP, against 68.4 without augmentation.
@@ -88,8 +87,10 @@ impl Transform for Mixup {
         if !has_pixels(scene, "mixup") {
             return Ok(());
         }
-        let all_labelled = |donor: &Sample| donor.image.remains.is_empty();
-        let Some((image, donor)) = scene.draw_donor_alike(draws, all_labelled)? else {
+        let drawn = scene.draw_alike(|scene, is_alike| {
+            scene.draw_donor(draws, |donor| is_alike(donor) && donor.is_all_labelled())
+        })?;
+        let Some((image, donor)) = drawn else {
             scene.skip("mixup: every donor that was drawn shows an object that would get no label");
             return Ok(());
         };

@@ -1,6 +1,9 @@
 //! The transforms, and the compositors that combine them.
 
+mod affine;
 mod background_mixup;
+mod box_rule;
+mod color_jitter;
 mod color_patch;
 mod compose;
 mod copy_paste;
@@ -8,8 +11,13 @@ mod crop;
 mod erasing;
 mod flip;
 mod mixup;
+mod mosaic;
+mod noise;
+mod occlude;
+mod overlay;
 mod pad;
 pub(crate) mod param;
+mod patch;
 mod patch_size;
 mod placement;
 mod resize;
@@ -23,7 +31,10 @@ use rand::Rng;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use affine::Affine;
 pub use background_mixup::BackgroundMixup;
+pub use box_rule::BoxRule;
+pub use color_jitter::ColorJitter;
 pub use color_patch::{ColorPatchMixup, Colors};
 pub use compose::{MAX_DEPTH, Pipeline, RandomChoice, Sequence, Sometimes};
 pub use copy_paste::CopyPaste;
@@ -31,6 +42,10 @@ pub use crop::RandomCrop;
 pub use erasing::RandomErasing;
 pub use flip::{HorizontalFlip, QuarterTurn, VerticalFlip};
 pub use mixup::Mixup;
+pub use mosaic::Mosaic;
+pub use noise::Noise;
+pub use occlude::Occlude;
+pub use overlay::Overlay;
 pub use pad::{Pad, Position};
 pub use param::MAX_COUNT;
 pub use patch_size::PatchSize;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::geometry::MAX_SIDE;
+use crate::geometry::{MAX_SIDE, Size};
 use crate::random::Draws;
 use crate::{Error, Result};
 
@@ -29,6 +29,30 @@ impl TryFrom<f32> for Fraction {
             Ok(Self(value))
         } else {
             Err(format!("{value} is outside 0..=1"))
+        }
+    }
+}
+
+/// A width or a height in pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "u32")]
+pub(crate) struct Side(u32);
+
+impl Side {
+    /// The sides that are stated, and otherwise those of `size`.
+    pub fn or(stated: [Option<Self>; 2], size: Size) -> Size {
+        [0, 1].map(|axis| stated[axis].map_or(size[axis], |side| side.0))
+    }
+}
+
+impl TryFrom<u32> for Side {
+    type Error = String;
+
+    fn try_from(value: u32) -> Result<Self, String> {
+        if (1..=MAX_SIDE).contains(&value) {
+            Ok(Self(value))
+        } else {
+            Err(format!("{value} is outside 1..={MAX_SIDE}"))
         }
     }
 }
@@ -70,6 +94,12 @@ ranges! {
     Portions: f32, real, 0.001..=1.0;
     /// Magnifications and aspect ratios.
     Factors: f32, real, 0.01..=100.0;
+    /// Factors that may take all of something away.
+    Gains: f32, real, 0.0..=100.0;
+    /// Moves, as fractions of a side.
+    Shifts: f32, real, -1.0..=1.0;
+    /// Angles of shear. Near 90° the image would become a line.
+    Shears: f32, real, -75.0..=75.0;
     /// Angles of up to a turn either way.
     Degrees: f32, real, -360.0..=360.0;
     /// One of two exponents that sum to 2.

@@ -9,7 +9,8 @@ use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
 use crate::{Error, Result};
 
-/// Bilinear resizing as OpenCV's `INTER_LINEAR` does it, without antialiasing. Sizes round half up.
+/// Bilinear resizing as OpenCV's `INTER_LINEAR` does it, or [with
+/// antialiasing](Self::with_antialias). Sizes round half up.
 ///
 /// ```
 /// use bgmix::prelude::*;
@@ -21,7 +22,10 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Keys", into = "Keys")]
-pub struct Resize(Rule);
+pub struct Resize {
+    rule: Rule,
+    antialias: bool,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 enum Rule {
@@ -34,13 +38,20 @@ enum Rule {
 }
 
 impl Resize {
+    fn by(rule: Rule) -> Self {
+        Self {
+            rule,
+            antialias: false,
+        }
+    }
+
     /// To exactly this size, whatever that does to the aspect.
     ///
     /// # Errors
     ///
     /// If a value is outside its limits.
     pub fn exact(width: u32, height: u32) -> Result<Self> {
-        Ok(Self(Rule::Exact(checked_size([width, height])?)))
+        Ok(Self::by(Rule::Exact(checked_size([width, height])?)))
     }
 
     /// To the largest size that keeps the aspect and fits in this one.
@@ -49,7 +60,7 @@ impl Resize {
     ///
     /// If a value is outside its limits.
     pub fn fit(width: u32, height: u32) -> Result<Self> {
-        Ok(Self(Rule::Fit(checked_size([width, height])?)))
+        Ok(Self::by(Rule::Fit(checked_size([width, height])?)))
     }
 
     /// Keeps the aspect, and brings the short side to one of `choices`, or lower if the long side
@@ -67,10 +78,16 @@ impl Resize {
             .iter()
             .try_for_each(|&side| checked_size([side, side]).map(drop))?;
         checked_size([max_long_side, 1])?;
-        Ok(Self(Rule::ShortSide {
+        Ok(Self::by(Rule::ShortSide {
             choices,
             max_long_side,
         }))
+    }
+
+    /// Averages all pixels that a reduction passes over, as Pillow and torchvision do, so that no
+    /// wire or blade falls between two samples.
+    pub fn with_antialias(self, antialias: bool) -> Self {
+        Self { antialias, ..self }
     }
 }
 
@@ -88,16 +105,20 @@ struct Keys {
     keep_aspect: Option<bool>,
     short_side: Option<Vec<u32>>,
     max_long_side: Option<u32>,
+    #[serde(default)]
+    antialias: bool,
 }
 
 impl From<Resize> for Keys {
     fn from(resize: Resize) -> Self {
-        let keep_aspect = Some(matches!(resize.0, Rule::Fit(_)));
-        match resize.0 {
+        let keep_aspect = Some(matches!(resize.rule, Rule::Fit(_)));
+        let antialias = resize.antialias;
+        match resize.rule {
             Rule::Exact([width, height]) | Rule::Fit([width, height]) => Self {
                 width: Some(width),
                 height: Some(height),
                 keep_aspect,
+                antialias,
                 ..Self::default()
             },
             Rule::ShortSide {
@@ -106,6 +127,7 @@ impl From<Resize> for Keys {
             } => Self {
                 short_side: Some(choices),
                 max_long_side: Some(max_long_side),
+                antialias,
                 ..Self::default()
             },
         }
@@ -116,7 +138,7 @@ impl TryFrom<Keys> for Resize {
     type Error = Error;
 
     fn try_from(keys: Keys) -> Result<Self> {
-        match (
+        let resize = match (
             keys.width.zip(keys.height),
             keys.keep_aspect,
             keys.short_side,
@@ -131,14 +153,15 @@ impl TryFrom<Keys> for Resize {
                 "resize",
                 "give `width`, `height` and perhaps `keep_aspect`, or `short_side` and perhaps `max_long_side`",
             )),
-        }
+        };
+        Ok(resize?.with_antialias(keys.antialias))
     }
 }
 
 impl Transform for Resize {
     fn draw(&self, scene: &mut Scene<'_>, draws: &mut Draws<'_>) -> Result<()> {
         let old @ [width, height] = scene.size();
-        let size = match &self.0 {
+        let size = match &self.rule {
             Rule::Exact(size) => *size,
             Rule::Fit(frame) => scaled(old, fit_factor(old, *frame)),
             Rule::ShortSide {
@@ -155,7 +178,11 @@ impl Transform for Resize {
                 )
             }
         };
-        scene.paint(Op::Resize { size })
+        scene.paint(if self.antialias {
+            Op::ResizeAntialiased { size }
+        } else {
+            Op::Resize { size }
+        })
     }
 
     fn needs(&self) -> Needs {

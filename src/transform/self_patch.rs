@@ -5,13 +5,14 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::param::{Counts, Fractions, checked};
+use super::param::{Counts, Fraction, Fractions, checked};
+use super::patch::Patch;
 use super::patch_size::anywhere;
 use super::{InPlace, PatchSize, Transform, WhiteUse, has_pixels};
 use crate::Result;
 use crate::geometry::{BBox, FreeSpace, Rect, Size, scaled};
 use crate::kernel::Blend;
-use crate::plan::{Needs, Op, Scene};
+use crate::plan::{Drawn, Needs, Op, Scene};
 use crate::random::Draws;
 use crate::sample::{Bag, Object};
 
@@ -50,6 +51,8 @@ pub struct SelfPatchMixup {
     content_aware: bool,
     protect: Protect,
     source: PatchSource,
+    feather: Fraction,
+    max_occlusion: Fraction,
 }
 
 /// The pixels that a background source avoids.
@@ -88,6 +91,8 @@ impl Default for SelfPatchMixup {
             content_aware: false,
             protect: Protect::Boxes,
             source: PatchSource::Background,
+            feather: Fraction(0.0),
+            max_occlusion: Fraction(1.0),
         }
     }
 }
@@ -135,6 +140,31 @@ impl SelfPatchMixup {
         }
     }
 
+    /// Softens the edges: a patch reaches its full weight this fraction of its shorter side in.
+    ///
+    /// # Errors
+    ///
+    /// Unless it lies from 0 to 1.
+    pub fn with_feather(self, fraction: f32) -> Result<Self> {
+        Ok(Self {
+            feather: checked("feather", fraction)?,
+            ..self
+        })
+    }
+
+    /// Sets the most of an object's contrast that this and earlier capped steps may take together.
+    /// 1 is no cap.
+    ///
+    /// # Errors
+    ///
+    /// Unless it lies from 0 to 1.
+    pub fn with_max_occlusion(self, fraction: f32) -> Result<Self> {
+        Ok(Self {
+            max_occlusion: checked("max_occlusion", fraction)?,
+            ..self
+        })
+    }
+
     /// Sets what sources avoid.
     pub fn with_protect(self, protect: Protect) -> Self {
         Self { protect, ..self }
@@ -159,13 +189,13 @@ impl SelfPatchMixup {
         }
     }
 
-    /// Where sources lie, and the key of their image unless it is the scene's.
+    /// Where sources lie, and their image unless it is the scene's.
     fn sources(
         &self,
         scene: &mut Scene<'_>,
         belt: &[Rect],
         draws: &mut Draws<'_>,
-    ) -> Result<(Sources, Option<String>)> {
+    ) -> Result<(Sources, Option<Drawn>)> {
         let size = scene.size();
         let boxes = |scene: &Scene<'_>| pixels_of(scene.boxes(), size).collect::<Vec<_>>();
         Ok(match self.source {
@@ -188,7 +218,10 @@ impl SelfPatchMixup {
                 if self.content_aware {
                     avoided.extend(Bag::find(donor.image.view(), &donor.boxes()).belt);
                 }
-                (Sources::Free(FreeSpace::new(size, avoided)), Some(key))
+                (
+                    Sources::Free(FreeSpace::new(size, avoided)),
+                    Some((key, donor)),
+                )
             }
         })
     }
@@ -227,7 +260,7 @@ impl Transform for SelfPatchMixup {
         }
         let size = scene.size();
         let belt = self.content_aware.then(|| scene.bag().belt);
-        let (sources, image) = self.sources(scene, belt.as_deref().unwrap_or_default(), draws)?;
+        let (sources, donor) = self.sources(scene, belt.as_deref().unwrap_or_default(), draws)?;
         let bag = belt.map(|belt| FreeSpace::new(size, belt));
         for _ in 0..self.patches.draw(draws) {
             let drawn = match &sources {
@@ -250,14 +283,26 @@ impl Transform for SelfPatchMixup {
             let in_bag = bag.as_ref().and_then(|bag| bag.place(from.size(), draws));
             let to = in_bag.unwrap_or_else(|| anywhere(from.size(), size, draws));
             let shrunk_from = (from.size() != wanted).then_some(wanted);
-            scene.paint(Op::SelfPatch {
-                from,
+            let patch = Patch {
                 to,
                 alpha: self.alpha.draw(draws),
                 blend: self.blend,
+            };
+            let alpha = patch.capped_alpha(scene, self.max_occlusion, |own, [x, y]| match &donor {
+                Some((_, donor)) => donor.image.view().rgb(from.x + x, from.y + y),
+                None => own.rgb(from.x + x, from.y + y),
+            });
+            let Some(alpha) = alpha else { continue };
+            let image = donor.as_ref().map(|(key, _)| key.clone());
+            let op = Op::SelfPatch {
+                from,
+                to,
+                alpha,
+                blend: self.blend,
                 shrunk_from,
-                image: image.clone(),
-            })?;
+                image,
+            };
+            patch.paint(scene, op, self.feather)?;
         }
         Ok(())
     }

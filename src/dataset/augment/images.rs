@@ -32,7 +32,7 @@ impl Job<'_> {
     /// Takes donors from another bank, if there is one.
     pub fn with_donors(self, bank: Option<&Bank>) -> Result<Self> {
         let Some(bank) = bank else { return Ok(self) };
-        let donors = bank.clone().for_source(self.bank.source())?;
+        let donors = bank.clone().for_samples(&self.bank)?;
         Ok(Self { donors, ..self })
     }
 

@@ -98,7 +98,7 @@ impl Provenance {
         self.remake_with(bank, bank)
     }
 
-    /// The same for a run that had a bank of its own: `donors`, after [`Bank::for_source`].
+    /// The same for a run that had a bank of its own: `donors`, after [`Bank::for_samples`].
     ///
     /// # Errors
     ///

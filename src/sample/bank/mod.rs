@@ -48,6 +48,8 @@ pub struct Bank {
     source: Arc<dyn Source>,
     /// The items, if the bank is a library.
     shelf: Option<Arc<Shelf>>,
+    /// Where a library, which has no scans, takes them from.
+    scans: Option<Arc<Bank>>,
     classes: ClassMap,
     indices: Arc<ArcSwapOption<HashMap<String, usize>>>,
     catalogue: Arc<ArcSwapOption<Catalogue>>,
@@ -60,6 +62,7 @@ impl Bank {
             classes: ClassMap::identity(source.class_names()),
             source: Arc::new(source),
             shelf: None,
+            scans: None,
             indices: Arc::default(),
             catalogue: Arc::default(),
         }
@@ -152,6 +155,29 @@ impl Bank {
             return Err(Error::invalid("bank", cause));
         }
         Ok(self)
+    }
+
+    /// [`for_source`](Self::for_source) for a run over `samples`. If the bank is a library,
+    /// transforms that need whole scans then take those.
+    ///
+    /// # Errors
+    ///
+    /// Those of `for_source`.
+    pub fn for_samples(self, samples: &Self) -> Result<Self> {
+        let mut bank = self.for_source(samples.source())?;
+        bank.scans = bank.shelf.as_ref().map(|_| Arc::new(samples.clone()));
+        Ok(bank)
+    }
+
+    /// The bank that whole donor images come from.
+    pub(crate) fn scans(&self) -> &Self {
+        self.scans.as_deref().unwrap_or(self)
+    }
+
+    /// Whether whole donor images come from the same source as `other`'s.
+    #[cfg(feature = "loader")]
+    pub(crate) fn has_scans_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.scans().source, &other.source)
     }
 
     fn with_classes(&self, classes: ClassMap) -> Self {

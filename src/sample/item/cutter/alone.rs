@@ -1,9 +1,9 @@
 //! An item alone on the belt needs no box, and keeps its faint parts.
 
-use super::bits::Bits;
 use super::density::{MEDIAN, quantile, smooth};
-use super::parts::Parts;
 use super::{RED, Rejection, Window};
+use crate::geometry::bits::Bits;
+use crate::geometry::parts::Parts;
 use crate::geometry::{Rect, span};
 use crate::pixels::View;
 use crate::sample::palette::is_tinted;

@@ -1,7 +1,7 @@
 //! How much of the beam each pixel of a window takes.
 
-use super::bits::{Bits, Run};
 use super::{BLUE, RED, Rejection, Window};
+use crate::geometry::bits::{Bits, Run};
 
 /// The fraction of the window that is darker than what counts as clear. Most of it may be clutter.
 const CLEAR: f32 = 0.8;

@@ -1,8 +1,8 @@
 //! Signs that a shape is more or less than the item.
 
-use super::bits::Bits;
 use super::density::{BLUR, Density, FAINTEST};
 use super::shapes::Shape;
+use crate::geometry::bits::Bits;
 
 /// A smaller shape has no outline to judge.
 const LEAST_AREA: usize = 12;

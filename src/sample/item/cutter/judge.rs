@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use super::bits::Bits;
 use super::density::Density;
 use super::flaws::{Fit, Flaws};
 use super::shapes::{Shape, with_edge};
 use super::{Window, colour_of, marks};
+use crate::geometry::bits::Bits;
 
 // The doubt that one unit of each flaw adds. The weights were set on PIDray's training polygons
 // and on model-labelled cuts from SIXray and OPIXray.

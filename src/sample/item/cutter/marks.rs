@@ -1,8 +1,8 @@
 //! Things that lie on an item: its outline does not show them, but its colour does.
 
-use super::bits::Bits;
 use super::density::{MEDIAN, quantile, smooth};
 use super::{RED, Window};
+use crate::geometry::bits::Bits;
 
 /// So many pixels inside the outline, the item's own edge no longer shows.
 const INSET: usize = 3;

@@ -5,19 +5,17 @@
 
 #[cfg(feature = "items")]
 mod alone;
-mod bits;
 mod density;
 mod flaws;
 mod judge;
 mod marks;
-mod parts;
 mod shapes;
 #[cfg(test)]
 mod tests;
 
+use crate::geometry::bits::Bits;
 #[cfg(feature = "items")]
 pub use alone::{cut_alone, unframed};
-use bits::Bits;
 use density::{Density, quantile};
 pub use judge::Rejection;
 

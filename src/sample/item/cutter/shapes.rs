@@ -1,8 +1,8 @@
 //! The shapes that an item might have.
 
-use super::bits::Bits;
 use super::density::Density;
-use super::parts::Parts;
+use crate::geometry::bits::Bits;
+use crate::geometry::parts::Parts;
 
 /// The thresholds tried, as fractions of the peak loss: from a thin can on the belt to steel on a
 /// laptop.

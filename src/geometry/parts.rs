@@ -1,9 +1,9 @@
 //! The connected parts of a mask.
 
-use super::bits::{Bits, Run};
+use crate::geometry::bits::{Bits, Run};
 
 /// A mask's runs, sorted into parts that touch each other nowhere, not even diagonally.
-pub(super) struct Parts {
+pub(crate) struct Parts {
     size: [usize; 2],
     runs: Vec<Run>,
     /// For each run, the first run of its part, which names the part.

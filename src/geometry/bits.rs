@@ -6,14 +6,14 @@ const WORD: usize = u64::BITS as usize;
 
 /// Pixels side by side in one row.
 #[derive(Clone)]
-pub(super) struct Run {
+pub(crate) struct Run {
     pub y: usize,
     pub xs: Range<usize>,
 }
 
 /// Some of a window's pixels.
 #[derive(Clone, PartialEq)]
-pub(super) struct Bits {
+pub(crate) struct Bits {
     size: [usize; 2],
     /// Words in a row. Each row ends in at least one clear bit, which keeps it from the next.
     stride: usize,
