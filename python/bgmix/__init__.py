@@ -7,8 +7,11 @@
 >>> plan.ops[0]["type"]
 'color_patch'
 
-`bgmix.ultralytics`, `bgmix.mmdet` and `bgmix.torchvision` plug the transforms into those libraries.
+`bgmix.ultralytics`, `bgmix.ultralytics`, `bgmix.mmdet` and `bgmix.torchvision` plug the transforms into those libraries.
 """
+
+import importlib
+from types import ModuleType
 
 from ._augment import augment
 from ._bank import Bank
@@ -24,28 +27,14 @@ from ._report import Report
 from ._sample import Sample
 from ._source import LazySamples, Samples, Source, SyntheticBags
 from ._transform import Config, Transform, replay
-from ._transforms import (
-    BackgroundMixup,
-    ColorPatchMixup,
-    CopyPaste,
-    HorizontalFlip,
-    Mixup,
-    Pad,
-    QuarterTurn,
-    RandomChoice,
-    RandomCrop,
-    RandomErasing,
-    Resize,
-    SelfPatchMixup,
-    Sequence,
-    ThreatProjection,
-    VerticalFlip,
-)
+from ._transforms import Affine, BackgroundMixup, ColorJitter, ColorPatchMixup, CopyPaste, HorizontalFlip, Mixup, Mosaic, Noise, Occlude, Overlay, Pad, QuarterTurn, RandomChoice, RandomCrop, RandomErasing, Resize, SelfPatchMixup, Sequence, ThreatProjection, VerticalFlip
 
 __all__ = [
+    "Affine",
     "BackgroundMixup",
     "Bank",
     "Batch",
+    "ColorJitter",
     "ColorPatchMixup",
     "Config",
     "CopyPaste",
@@ -56,6 +45,10 @@ __all__ = [
     "LazySamples",
     "Loader",
     "Mixup",
+    "Mosaic",
+    "Noise",
+    "Occlude",
+    "Overlay",
     "Pad",
     "Picture",
     "Plan",
@@ -81,3 +74,10 @@ __all__ = [
     "preview",
     "replay",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Import an adapter, and with it its library, when it is first used."""
+    if name in ("mmdet", "torchvision", "ultralytics"):
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

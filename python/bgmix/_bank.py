@@ -58,6 +58,7 @@ class Bank:
         options = {"split": split, "rename": renamed, "exclude": excluded, "white_level": white_level}
         self._remake = partial(without_warnings, Bank, source, names, **options)
         self._is_matched = names is not None or (isinstance(source, Bank) and source._is_matched)
+        self._is_library = self._native.is_library()
         self.classes = self._native.classes()
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _native
 from ._bank import Donors, as_bank, open_native
 from ._batch import Batch, unpack_batch
+from ._dataset import Path
 from ._json import to_json
 from ._source import AnySource, as_source
 from ._transform import Config, Transform
@@ -21,7 +22,7 @@ from ._transforms import Sequence
 OFTEN = 1 / 3
 """A transform that leaves something out of more than this fraction of a batch hardly works."""
 
-_NOT_OPTIONS = ("self", "source", "transform", "bank", "dtype", "masks", "mask_stride")
+_NOT_OPTIONS = ("self", "source", "transform", "transform_from", "bank", "dtype", "masks", "mask_stride")
 """The arguments of a `Loader` that are not fields of Rust's `LoaderOptions`."""
 
 _running: weakref.WeakSet[_native.Epoch] = weakref.WeakSet()
@@ -44,6 +45,7 @@ class Loader:
         source: The samples, which are also the transform's donor images unless there is a `bank`. It may be an
             object of your own, as `LazySamples` describes.
         transform: A transform or config; by default nothing is changed.
+        transform_from: From an epoch to the transform that takes over then, such as one without Mosaic.
         bank: Other donor images, or the path of a library of items or of a dataset. Its classes are
             matched with the source's by name.
         white_level: The value of white in the source's images, such as 4095 for 12-bit scans.
@@ -55,12 +57,16 @@ class Loader:
         fill: The colour of padding; white by default.
         masks: Whether batches have masks.
         mask_stride: How many times smaller than the images their sides are.
+        balanced: Let images with rare classes come more often.
+        weights: Each sample's relative chance.
         evaluation: Every image exactly once over all ranks, in order.
         rank: This process's number among `world_size`. Unless one of the two is given, they are those of
             PyTorch's process group when an epoch starts, or 0 and 1 if there is none.
         threads: 0 for one a core.
         prefetch: The most batches that are ready or under way.
         cache_bytes: Memory for decoded images.
+        cache_dir: A folder for a dataset's decoded images, which ranks and runs share.
+        cache_dir_bytes: The most that they may take there; 128 GiB by default.
     """
 
     def __init__(
@@ -68,6 +74,7 @@ class Loader:
         source: AnySource,
         transform: Config | None = None,
         *,
+        transform_from: Mapping[int, Config] | None = None,
         bank: Donors | None = None,
         white_level: float | None = None,
         batch_size: int = 16,
@@ -83,6 +90,8 @@ class Loader:
         mask_stride: int = 1,
         seed: int = 0,
         shuffle: bool = True,
+        balanced: bool = False,
+        weights: ArrayLike | None = None,
         drop_last: bool = False,
         evaluation: bool = False,
         rank: int | None = None,
@@ -90,6 +99,8 @@ class Loader:
         threads: int = 0,
         prefetch: int = 2,
         cache_bytes: int = 0,
+        cache_dir: Path | None = None,
+        cache_dir_bytes: int | None = None,
     ) -> None:
         options = {name: value for name, value in locals().items() if name not in _NOT_OPTIONS and value is not None}
         if np.dtype(dtype) not in (np.float32, np.uint8):
@@ -106,6 +117,7 @@ class Loader:
                 options[f"channel_{name}"] = np.ravel(options.pop(name))
         self._options = options
         self._transform = Sequence([]) if transform is None else Transform(transform)
+        self._later = {epoch: Transform(config) for epoch, config in (transform_from or {}).items()}
         self._bank = as_bank(bank)
         self._normalises = np.dtype(dtype) == np.float32
         self._mask_stride = mask_stride if masks else None
@@ -123,6 +135,11 @@ class Loader:
         return self._for_this_rank().classes()
 
     @property
+    def world_size(self) -> int:
+        """The number of processes that share an epoch."""
+        return int((self._options | self._group_ranks()).get("world_size", 1))
+
+    @property
     def sampler(self) -> "Loader":
         """The loader itself. Trainers such as Lightning's announce each epoch by `sampler.set_epoch`."""
         return self
@@ -137,6 +154,13 @@ class Loader:
         """Choose the epoch of the next pass. A state that was loaded in the middle of that epoch still holds."""
         if epoch != self._start[0]:
             self._start = self._reached = (int(epoch), 0)
+
+    def set_transform(self, transform: Config, from_epoch: int = 0) -> None:
+        """Let another transform take over at an epoch. It keeps the cache, and leaves a running epoch alone."""
+        pipeline = Transform(transform)
+        native = self._for_this_rank().with_pipeline_from(from_epoch, pipeline)
+        self._later[from_epoch] = pipeline
+        self._built = self._group_ranks(), native
 
     def state_dict(self) -> dict[str, int]:
         """Return the epoch and the batch that plain iteration has reached, for a checkpoint."""
@@ -158,12 +182,24 @@ class Loader:
 
     def _for_this_rank(self) -> _native.Loader:
         """Return the native loader. Trainers start their process group only after they were given this one."""
-        ranks = {} if self._options.keys() & {"rank", "world_size"} else _process_group()
+        ranks = self._group_ranks()
         if self._built is None or self._built[0] != ranks:
             options = to_json(self._options | ranks)
             bank = open_native(self._bank)
-            self._built = ranks, _native.Loader(self._source._native, self._transform, bank, options, self._normalises)
+            native = _native.Loader(self._source._native, self._transform, bank, options, self._normalises)
+            for epoch, pipeline in self._later.items():
+                native = native.with_pipeline_from(epoch, pipeline)
+            self._built = ranks, native
         return self._built[1]
+
+    def _group_ranks(self) -> dict[str, int]:
+        """Return the rank and world size of PyTorch's process group, if there is one and the user gave neither."""
+        distributed = sys.modules.get("torch.distributed")
+        if distributed is None or self._options.keys() & {"rank", "world_size"}:
+            return {}
+        if not distributed.is_available() or not distributed.is_initialized():
+            return {}
+        return {"rank": distributed.get_rank(), "world_size": distributed.get_world_size()}
 
     def _unpack(self, unpacked: tuple[Any, ...]) -> Batch:
         batch = unpack_batch(unpacked)
@@ -197,11 +233,3 @@ class _Pass(Iterator[Batch]):
             is_last = self._batch == self._count
             loader._reached = (self._epoch + 1, 0) if is_last else (self._epoch, self._batch)
         return next(self._batches)
-
-
-def _process_group() -> dict[str, int]:
-    """Return the rank and world size of PyTorch's process group, if there is one."""
-    distributed = sys.modules.get("torch.distributed")
-    if distributed is None or not distributed.is_available() or not distributed.is_initialized():
-        return {}
-    return {"rank": distributed.get_rank(), "world_size": distributed.get_world_size()}

@@ -41,6 +41,8 @@ class SelfPatchMixup(Transform):
         content_aware: bool | None = None,
         protect: Literal["boxes", "masks"] | None = None,
         source: Literal["background", "other_image", "foreground"] | None = None,
+        feather: float | None = None,
+        max_occlusion: float | None = None,
         probability: float | None = None,
         white_level: float | None = None,
     ) -> None:
@@ -62,6 +64,8 @@ class ColorPatchMixup(Transform):
         size: Range | Mapping[str, Range] | None = None,
         blend: Blend | None = None,
         colors: Literal["uniform", "materials"] | SequenceOf[Color] | None = None,
+        feather: float | None = None,
+        max_occlusion: float | None = None,
         probability: float | None = None,
         white_level: float | None = None,
     ) -> None:
@@ -110,6 +114,69 @@ class ThreatProjection(Transform):
         white_level: float | None = None,
     ) -> None:
         super().__init__(_node("threat_projection", locals()))
+
+
+class Overlay(Transform):
+    """Multiply a second bag from a bank over the image, and join the labels."""
+
+    def __init__(
+        self,
+        *,
+        scale: Range | None = None,
+        flip_probability: float | None = None,
+        alpha: Range | None = None,
+        max_occlusion: float | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("overlay", locals()))
+
+
+class Occlude(Transform):
+    """Multiply pieces of the bag's own clutter over labelled items."""
+
+    def __init__(
+        self,
+        *,
+        patches: Range | None = None,
+        size: Range | None = None,
+        alpha: Range | None = None,
+        max_occlusion: float | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("occlude", locals()))
+
+
+class ColorJitter(Transform):
+    """Change hue, saturation, brightness, contrast and gamma. By default air stays air."""
+
+    def __init__(
+        self,
+        *,
+        hue: Range | None = None,
+        saturation: Range | None = None,
+        brightness: Range | None = None,
+        contrast: Range | None = None,
+        gamma: Range | None = None,
+        keep_air: bool | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("color_jitter", locals()))
+
+
+class Noise(Transform):
+    """Add noise that grows where less of the beam gets through."""
+
+    def __init__(
+        self,
+        *,
+        strength: Range | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("noise", locals()))
 
 
 class RandomErasing(Transform):
@@ -185,6 +252,41 @@ class QuarterTurn(Transform):
         super().__init__(_node("quarter_turn", locals()))
 
 
+class Affine(Transform):
+    """Turn, scale, shear and shift about the centre. What comes into view is the scan's own air."""
+
+    def __init__(
+        self,
+        *,
+        angle: Range | None = None,
+        scale: Range | None = None,
+        translate: Range | None = None,
+        shear: Range | None = None,
+        width: int | None = None,
+        height: int | None = None,
+        boxes: Literal["shape", "ellipse", "corners"] | None = None,
+        min_visible: float | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("affine", locals()))
+
+
+class Mosaic(Transform):
+    """Lay the image and three more from a bank around a point, and join the labels."""
+
+    def __init__(
+        self,
+        *,
+        width: int | None = None,
+        height: int | None = None,
+        min_visible: float | None = None,
+        probability: float | None = None,
+        white_level: float | None = None,
+    ) -> None:
+        super().__init__(_node("mosaic", locals()))
+
+
 class Resize(Transform):
     """Resize to `width` and `height`, or to one of the lengths in `short_side`."""
 
@@ -196,6 +298,7 @@ class Resize(Transform):
         keep_aspect: bool | None = None,
         short_side: SequenceOf[int] | None = None,
         max_long_side: int | None = None,
+        antialias: bool | None = None,
         probability: float | None = None,
         white_level: float | None = None,
     ) -> None:
@@ -211,6 +314,7 @@ class RandomCrop(Transform):
         width: Range | None = None,
         height: Range | None = None,
         min_visible: float | None = None,
+        keep_object: bool | None = None,
         probability: float | None = None,
         white_level: float | None = None,
     ) -> None:

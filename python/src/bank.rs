@@ -46,6 +46,10 @@ impl Bank {
         py.detach(adapt).map(Self).or_raise()
     }
 
+    fn is_library(&self) -> bool {
+        self.0.is_library()
+    }
+
     fn classes(&self) -> Vec<String> {
         self.0.class_names().to_vec()
     }

@@ -50,6 +50,15 @@ impl Loader {
         typed.map(Self).or_raise()
     }
 
+    /// A loader that shares this one's cache.
+    fn with_pipeline_from(&self, epoch: u64, transform: &Transform) -> PyResult<Self> {
+        let pipeline = transform.pipeline()?.clone();
+        Ok(Self(match &self.0 {
+            Typed::Float(loader) => Typed::Float(loader.clone().with_pipeline_from(epoch, pipeline)),
+            Typed::Byte(loader) => Typed::Byte(loader.clone().with_pipeline_from(epoch, pipeline)),
+        }))
+    }
+
     /// With a `mask_stride`, batches have masks, that many times smaller than their images.
     fn resume(
         &self,

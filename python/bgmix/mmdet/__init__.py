@@ -15,14 +15,14 @@ from mmdet.structures.bbox import BaseBoxes
 from mmdet.structures.mask import BitmapMasks, PolygonMasks
 from numpy.typing import NDArray
 
-from . import _mmdet_classes
-from ._bank import Bank
-from ._dataset import Dataset, Path
-from ._per_object import are_the_same, gather, require_masks
-from ._sample import Polygons, Sample
-from ._seed import draw_from_numpy
-from ._transform import Config, Transform
-from ._transforms import BackgroundMixup
+from . import _classes
+from .._bank import Bank
+from .._dataset import Dataset, Path
+from .._per_object import are_the_same, gather, require_masks
+from .._sample import Polygons, Sample
+from .._seed import draw_from_numpy
+from .._transform import Config, Transform
+from .._transforms import BackgroundMixup
 
 FLOAT_WHITE = 255
 """MMDetection's float images still run to 255."""
@@ -89,7 +89,7 @@ class Augment(BaseTransform):  # type: ignore[misc]
 
     def _matched_bank(self) -> Bank | None:
         if self.bank is not None and not self.bank._is_matched:
-            classes = _mmdet_classes.of_calling_dataset()
+            classes = _classes.of_calling_dataset()
             if classes is None:
                 raise ValueError("no dataset with class names runs this pipeline, so give the bank your `classes`")
             self.bank = Bank(self.bank, classes)
