@@ -39,6 +39,12 @@ struct Args {
     /// The cache's budget
     #[arg(long, value_name = "MIB", default_value_t = 4096, requires = "cache")]
     cache_mib: usize,
+    /// Keep decoded scans in this folder
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+    /// That folder's budget
+    #[arg(long, value_name = "MIB", default_value_t = LoaderOptions::default().cache_dir_bytes >> 20, requires = "cache_dir")]
+    cache_dir_mib: u64,
     /// Make plain u8 batches
     #[arg(long)]
     u8: bool,
@@ -106,6 +112,8 @@ fn run(args: Args) -> Result<()> {
         size,
         threads: args.threads,
         cache_bytes,
+        cache_dir: args.cache_dir.clone(),
+        cache_dir_bytes: args.cache_dir_mib.saturating_mul(1 << 20),
         ..LoaderOptions::default()
     };
     if args.u8 {

@@ -38,6 +38,8 @@
 //! (COCO AP) and `preview` (pictures).
 
 mod config;
+#[cfg(feature = "loader")]
+mod disk_cache;
 mod error;
 mod geometry;
 mod kernel;

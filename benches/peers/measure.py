@@ -48,11 +48,11 @@ def criterion(bench: str, prefix: str) -> dict[str, dict[str, float]]:
     return times
 
 
-def microseconds(call: Callable[[int], object], draws: int = DRAWS) -> float:
+def microseconds(call: Callable[[int], object], draws: int = DRAWS, seconds: float = 0.15) -> float:
     """Return the median, over rounds of `call(0)` to `call(draws - 1)`, of the time a call takes."""
     rounds: list[float] = []
     call(0)
-    while sum(rounds) < 0.15 or (len(rounds) < 3 and sum(rounds) < 1):
+    while not rounds or sum(rounds) < seconds or (len(rounds) < 3 and sum(rounds) < 7 * seconds):
         start = time.perf_counter()
         for index in range(draws):
             call(index)

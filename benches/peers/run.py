@@ -1,6 +1,7 @@
 """Time bgmix beside its peers, check that they agree, and print the tables of docs/performance.md.
 
-Set BGMIX_DATA to the folder of real datasets to include them.
+Set BGMIX_DATA to the folder of real datasets to include them. BGMIX_SIMD=AVX2 holds bgmix, OpenCV and
+PyTorch to that level.
 """
 
 import argparse
@@ -8,7 +9,9 @@ import os
 import warnings
 from pathlib import Path
 
-os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
+os.environ |= {"NO_ALBUMENTATIONS_UPDATE": "1", "YOLO_OFFLINE": "true", "YOLO_VERBOSE": "false"}
+if os.environ.get("BGMIX_SIMD", "").upper() == "AVX2":
+    os.environ |= {"OPENCV_CPU_DISABLE": "AVX512-SKX,AVX512-ICL", "OPENCV_IPP": "avx2", "ATEN_CPU_CAPABILITY": "avx2"}
 
 import cv2  # noqa: E402
 import torch  # noqa: E402
@@ -16,7 +19,9 @@ import torch  # noqa: E402
 import blend  # noqa: E402
 import files  # noqa: E402
 import loader  # noqa: E402
+import training  # noqa: E402
 import transforms  # noqa: E402
+import yolo  # noqa: E402
 from measure import cargo  # noqa: E402
 
 TABLES = {
@@ -24,11 +29,16 @@ TABLES = {
     "kernels": blend.kernels,
     "python": blend.from_python,
     "transforms": transforms.transforms,
+    "training": training.transforms,
+    "yolo": yolo.throughput,
     "loader": loader.throughput,
     "stages": loader.stages,
     "coco": files.coco,
     "augment": files.augment,
 }
+
+
+FROM_PYTHON = {"training", "yolo"}
 
 
 def main() -> None:
@@ -42,8 +52,9 @@ def main() -> None:
     warnings.filterwarnings("ignore", "RandomErasing|This DataLoader")
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
-    cargo("build", "--release", "--examples")
-    cargo("bench", "--no-run")
+    if not set(chosen) <= FROM_PYTHON:
+        cargo("build", "--release", "--examples")
+        cargo("bench", "--no-run")
     for name in chosen:
         TABLES[name](data)
 

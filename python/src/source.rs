@@ -121,6 +121,10 @@ impl bgmix::Source for Selection {
         self.source.load(self.indices[index])
     }
 
+    fn load_cached(&self, index: usize, cache: &bgmix::loader::DiskCache) -> bgmix::Result<Sample> {
+        self.source.load_cached(self.indices[index], cache)
+    }
+
     fn key(&self, index: usize) -> String {
         self.source.key(self.indices[index])
     }

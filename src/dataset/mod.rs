@@ -31,6 +31,8 @@ use std::sync::Arc;
 
 pub use augment::{Augment, Provenance, Summary};
 pub use decode::read_image;
+#[cfg(feature = "loader")]
+pub use decode::read_image_cached;
 pub use pixels::{PixelRange, PixelSurvey};
 pub use read::{OpenOptions, Repair};
 pub(crate) use read::{json, stem};

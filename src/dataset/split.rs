@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+#[cfg(feature = "loader")]
+use crate::disk_cache::DiskCache;
 use crate::{Error, Object, Result, Sample, Scan, Size, Source};
 
 /// How COCO files name an image.
@@ -120,6 +122,15 @@ impl Source for Split {
         let record = self.record(index)?;
         Ok(Sample {
             image: record.image()?,
+            objects: record.objects.clone(),
+        })
+    }
+
+    #[cfg(feature = "loader")]
+    fn load_cached(&self, index: usize, cache: &DiskCache) -> Result<Sample> {
+        let record = self.record(index)?;
+        Ok(Sample {
+            image: super::decode::read_cached(&record.path, Some(record.size), cache)?,
             objects: record.objects.clone(),
         })
     }

@@ -46,7 +46,7 @@ impl Recolouring {
         let bends = [bent.brightness, bent.contrast, bent.gamma] != [1.0; 3];
         let top = jitter.air.unwrap_or(white);
         let hsv = Hsv {
-            sextants: (jitter.hue / SEXTANT + 3.0).rem_euclid(6.0) - 3.0,
+            sextants: (jitter.hue / SEXTANT).rem_euclid(6.0),
             saturation: jitter.saturation,
             value: in_hsv,
             white,
@@ -83,7 +83,7 @@ impl Jitter {
     }
 }
 
-/// A turn of the hue, from −3 to 3, and gains on saturation and value.
+/// A turn of the hue, from 0 to 6, and gains on saturation and value.
 #[derive(Clone, Copy, Debug)]
 struct Hsv {
     sextants: f32,
@@ -102,7 +102,8 @@ impl Hsv {
         let half = third + chroma;
         let from_blue = red - green - third;
         let from_green = value.simd_eq(green).select(blue - red + third, from_blue);
-        let hue = value.simd_eq(red).select(green - blue, from_green) + chroma * self.sextants;
+        let turned = value.simd_eq(red).select(green - blue, from_green) + chroma * self.sextants;
+        let hue = turned.simd_gt(half).select(turned - half - half, turned);
 
         let new_value = (value * self.value).min(value.max(self.white));
         let new_chroma = (chroma * self.saturation).min(value.max(chroma));

@@ -1,6 +1,7 @@
 //! Choosing the set of vector instructions.
 
 use std::cell::Cell;
+use std::sync::LazyLock;
 
 use fearless_simd::Level;
 
@@ -8,12 +9,42 @@ thread_local! {
     static FORCED: Cell<Option<Level>> = const { Cell::new(None) };
 }
 
+/// The environment variable that holds a whole process to a level.
+const VARIABLE: &str = "BGMIX_SIMD";
+
+static CHOSEN: LazyLock<Result<Level, String>> = LazyLock::new(|| {
+    let Some(name) = std::env::var_os(VARIABLE).filter(|name| !name.is_empty()) else {
+        return Ok(Level::new());
+    };
+    let levels = SimdLevel::available();
+    let named = levels
+        .iter()
+        .find(|level| name.eq_ignore_ascii_case(level.name()));
+    named.map(|level| level.0).ok_or_else(|| {
+        let names = Vec::from_iter(levels.iter().map(|level| level.name()));
+        format!("{name:?} is not one of this CPU's levels, {names:?}")
+    })
+});
+
 /// The level that this thread's kernels run at.
 pub(crate) fn level() -> Level {
-    FORCED.get().unwrap_or_else(Level::new)
+    FORCED
+        .get()
+        .or_else(|| CHOSEN.as_ref().ok().copied())
+        .unwrap_or_else(Level::new)
 }
 
-/// A set of vector instructions. The best one is used unless you force another.
+/// An error if the environment asks for a level that there is not.
+#[inline]
+pub(crate) fn check_level() -> crate::Result<()> {
+    CHOSEN
+        .as_ref()
+        .map(drop)
+        .map_err(|cause| crate::Error::invalid(VARIABLE, cause))
+}
+
+/// A set of vector instructions. The best one is used unless you [force](Self::force) another, or
+/// set the environment variable `BGMIX_SIMD` to its [name](Self::name).
 ///
 /// ```
 /// use bgmix::{SimdLevel, prelude::*};

@@ -35,7 +35,7 @@ pub(crate) use collage::{Collage, Tile};
 pub(crate) use feather::Feather;
 pub(crate) use jitter::{Jitter, Recolouring};
 pub use level::SimdLevel;
-pub(crate) use level::level;
+pub(crate) use level::{check_level, level};
 pub(crate) use noise::Grain;
 #[cfg(feature = "loader")]
 pub(crate) use prefetch::prefetch;

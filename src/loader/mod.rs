@@ -34,6 +34,7 @@ pub use epoch::Epoch;
 pub use options::{Layout, LoaderOptions};
 use worker::Worker;
 
+pub use crate::disk_cache::DiskCache;
 use crate::{Bank, Error, Result, Source, Transform};
 
 /// Turns a source and a pipeline into batches of normalised `f32` or plain `u8`.
@@ -57,7 +58,9 @@ impl<T: Element> Loader<T> {
         options: LoaderOptions,
     ) -> Result<Self> {
         options.check(source.len())?;
-        let cached = Cached::new(source, options.cache_bytes);
+        let open = |folder| DiskCache::open(folder, options.cache_dir_bytes);
+        let disk = options.cache_dir.as_ref().map(open).transpose()?;
+        let cached = Cached::new(source, options.cache_bytes).over(disk);
         let samples = match options.white_level {
             Some(level) => Bank::new(cached.with_white_level(level)?),
             None => Bank::new(cached),

@@ -1,5 +1,7 @@
 //! A loader's options.
 
+use std::path::PathBuf;
+
 use serde::Deserialize;
 
 use crate::geometry::check_size;
@@ -75,6 +77,11 @@ pub struct LoaderOptions {
     pub prefetch: usize,
     /// Memory for decoded images; see [`Cached`](super::Cached). Default: 0.
     pub cache_bytes: usize,
+    /// A folder for decoded images, which ranks and runs share; see [`DiskCache`](super::DiskCache).
+    /// Default: none.
+    pub cache_dir: Option<PathBuf>,
+    /// The most that the images in that folder may take. Default: 128 GiB.
+    pub cache_dir_bytes: u64,
 }
 
 impl Default for LoaderOptions {
@@ -102,6 +109,8 @@ impl Default for LoaderOptions {
             threads: 0,
             prefetch: 2,
             cache_bytes: 0,
+            cache_dir: None,
+            cache_dir_bytes: 128 << 30,
         }
     }
 }

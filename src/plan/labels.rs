@@ -57,12 +57,17 @@ impl Labels {
         self.remains
             .iter_mut()
             .for_each(|bbox| *bbox = map.bbox(*bbox));
+        let mut scraps = Vec::new();
         self.cut_each(0.0, DropReason::Shrunk, |object| {
             object.warp(map, to);
             // A whole object is still there, however thin. A scrap may fall between two pixels.
             let is_scrap = object.visible.fraction() < 1.0;
-            (is_scrap && object.shape().is_some_and(Mask::is_empty)).then_some(0.0)
+            let is_lost = is_scrap && object.shape().is_some_and(Mask::is_empty);
+            scraps.extend(is_lost.then_some(object.bbox));
+            is_lost.then_some(0.0)
         });
+        // Interpolation leaves a trace of them.
+        self.remains.append(&mut scraps);
     }
 
     /// Moves everything by whole pixels into an image of the size `to`, and cuts off what then lies

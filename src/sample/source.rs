@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Object, Sample, Stated};
+#[cfg(feature = "loader")]
+use crate::disk_cache::DiskCache;
 use crate::{Error, Result};
 
 /// Samples by index: what a loader reads, and where donor images come from.
@@ -36,6 +38,19 @@ pub trait Source: Send + Sync {
     ///
     /// If it cannot be read.
     fn load(&self, index: usize) -> Result<Sample>;
+
+    /// The same as [`load`](Self::load), with the decoded image kept in a loader's `cache_dir`.
+    /// Decode through [`DiskCache::decoded`] to offer that.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read. By default always, since a cache could not tell when a sample changes.
+    #[cfg(feature = "loader")]
+    fn load_cached(&self, index: usize, cache: &DiskCache) -> Result<Sample> {
+        let _ = (index, cache);
+        let cause = "the source does not decode through the cache; use a dataset, or implement `Source::load_cached`";
+        Err(Error::invalid("cache_dir", cause))
+    }
 
     /// A stable, unique name for a sample, used in plans and errors.
     fn key(&self, index: usize) -> String {
@@ -105,6 +120,12 @@ impl Source for Vec<Sample> {
         })
     }
 
+    /// There is nothing to decode.
+    #[cfg(feature = "loader")]
+    fn load_cached(&self, index: usize, _: &DiskCache) -> Result<Sample> {
+        self.load(index)
+    }
+
     fn objects(&self, index: usize) -> Result<Cow<'_, [Object]>> {
         match self.get(index) {
             Some(sample) => Ok(Cow::Borrowed(&sample.objects)),
@@ -120,6 +141,11 @@ impl<S: Source + ?Sized> Source for Arc<S> {
 
     fn load(&self, index: usize) -> Result<Sample> {
         (**self).load(index)
+    }
+
+    #[cfg(feature = "loader")]
+    fn load_cached(&self, index: usize, cache: &DiskCache) -> Result<Sample> {
+        (**self).load_cached(index, cache)
     }
 
     fn key(&self, index: usize) -> String {

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use super::{Object, Sample, Source};
 use crate::Result;
+#[cfg(feature = "loader")]
+use crate::disk_cache::DiskCache;
 use crate::pixels::white;
 
 /// A source whose white level, channels or class names are stated by its user.
@@ -51,6 +53,16 @@ impl<S: Source> Stated<S> {
         self.class_names = Some(names);
         self
     }
+
+    fn state(&self, mut sample: Sample) -> Result<Sample> {
+        if let Some(level) = self.white_level {
+            sample.image = sample.image.with_white_level(level)?;
+        }
+        if let Some(alpha) = self.alpha {
+            sample.image = sample.image.with_alpha(alpha);
+        }
+        Ok(sample)
+    }
 }
 
 impl<S: Source> Source for Stated<S> {
@@ -59,14 +71,12 @@ impl<S: Source> Source for Stated<S> {
     }
 
     fn load(&self, index: usize) -> Result<Sample> {
-        let mut sample = self.source.load(index)?;
-        if let Some(level) = self.white_level {
-            sample.image = sample.image.with_white_level(level)?;
-        }
-        if let Some(alpha) = self.alpha {
-            sample.image = sample.image.with_alpha(alpha);
-        }
-        Ok(sample)
+        self.state(self.source.load(index)?)
+    }
+
+    #[cfg(feature = "loader")]
+    fn load_cached(&self, index: usize, cache: &DiskCache) -> Result<Sample> {
+        self.state(self.source.load_cached(index, cache)?)
     }
 
     fn key(&self, index: usize) -> String {

@@ -58,6 +58,12 @@ impl Source for Bags {
         format!("bag_{index:05}")
     }
 
+    /// There is nothing to decode.
+    #[cfg(feature = "loader")]
+    fn load_cached(&self, index: usize, _: &crate::loader::DiskCache) -> Result<Sample> {
+        self.load(index)
+    }
+
     fn load(&self, index: usize) -> Result<Sample> {
         // An epoch that no training reaches keeps a bag unrelated to its augmentation.
         let mut rng = self.seed.rng(u64::MAX, index as u64);

@@ -245,6 +245,7 @@ pub(crate) fn prepare(transform: &dyn Transform, scene: &mut Scene<'_>) -> Resul
     scene
         .require(transform.needs())
         .map_err(|cause| Error::invalid("transform", cause))?;
+    crate::kernel::check_level()?;
     scene.check_boxes()?;
     if transform.needs() == Needs::Bank {
         scene.note_colour();

@@ -126,7 +126,7 @@ pub fn assert_near(a: BBox, b: BBox, tolerance: f32) {
 }
 
 /// One config for each transform and each of its modes.
-pub const EVERY_TRANSFORM: [&str; 19] = [
+pub const EVERY_TRANSFORM: [&str; 33] = [
     r#"{"type": "self_patch_mixup"}"#,
     r#"{"type": "self_patch_mixup", "blend": "transmit", "content_aware": true, "protect": "masks"}"#,
     r#"{"type": "self_patch_mixup", "source": "other_image", "size": {"area": [0.1, 0.3]}}"#,
@@ -146,7 +146,41 @@ pub const EVERY_TRANSFORM: [&str; 19] = [
     r#"{"type": "resize", "short_side": [40, 130], "max_long_side": 150}"#,
     r#"{"type": "random_crop", "width": [30, 90], "height": [30, 90]}"#,
     r#"{"type": "pad", "width": 140, "height": 120, "position": "random"}"#,
+    r#"{"type": "resize", "width": 47, "height": 131, "antialias": true}"#,
+    r#"{"type": "random_crop", "width": [30, 90], "height": [30, 90], "keep_object": true}"#,
+    r#"{"type": "affine", "shear": [-10, 10]}"#,
+    r#"{"type": "affine", "angle": 0, "scale": [0.5, 1.5], "width": 90, "height": 70}"#,
+    r#"{"type": "mosaic", "width": 150, "height": 130}"#,
+    r#"{"type": "sequence", "steps": [{"type": "mosaic"}, {"type": "affine", "width": 100, "height": 100}]}"#,
+    r#"{"type": "color_jitter"}"#,
+    r#"{"type": "color_jitter", "hue": [-180, 180], "keep_air": false}"#,
+    r#"{"type": "noise"}"#,
+    r#"{"type": "overlay", "max_occlusion": 0.8}"#,
+    r#"{"type": "occlude", "patches": 3}"#,
+    r#"{"type": "self_patch_mixup", "feather": 0.2, "max_occlusion": 0.3}"#,
+    r#"{"type": "color_patch_mixup", "feather": 0.3, "max_occlusion": 0.3, "blend": "transmit"}"#,
+    r#"{"type": "preset", "name": "geometry"}"#,
 ];
+
+pub fn paint(image: &Scan, ops: Vec<Op>) -> Scan {
+    let mut sample = Sample {
+        image: image.clone(),
+        objects: Vec::new(),
+    };
+    Plan::new(image.size(), ops)
+        .apply_sample(&mut sample, None)
+        .unwrap();
+    sample.image
+}
+
+/// The largest difference between two lists of values.
+pub fn worst(ours: &[f64], exact: &[f64]) -> f64 {
+    assert_eq!(ours.len(), exact.len());
+    ours.iter()
+        .zip(exact)
+        .map(|(a, b)| (a - b).abs())
+        .fold(0.0, f64::max)
+}
 
 /// Paints one given operation.
 #[derive(Debug)]

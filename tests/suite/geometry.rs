@@ -7,17 +7,6 @@ use proptest::prelude::*;
 
 use crate::common::*;
 
-fn paint(image: &Scan, ops: Vec<Op>) -> Scan {
-    let mut sample = Sample {
-        image: image.clone(),
-        objects: Vec::new(),
-    };
-    Plan::new(image.size(), ops)
-        .apply_sample(&mut sample, None)
-        .unwrap();
-    sample.image
-}
-
 #[test]
 fn flips_turns_and_crops_agree_with_the_image_crate() {
     for (size, channels) in [
@@ -98,7 +87,7 @@ fn bilinear(scan: &Scan, to: Size) -> Vec<f64> {
 }
 
 fn steps() -> impl Strategy<Value = Vec<&'static str>> {
-    prop::collection::vec(prop::sample::select(&EVERY_TRANSFORM[12..]), 1..6)
+    prop::collection::vec(prop::sample::select(&EVERY_TRANSFORM[12..19]), 1..6)
 }
 
 fn sequence(steps: &[&str]) -> Sequence {

@@ -96,7 +96,7 @@ fn things() -> impl Strategy<Value = Vec<Thing>> {
 
 /// Every transform, with settings under which a stray copy of an object would show. SPM of
 /// foreground is left out, since it copies objects without labels on purpose.
-const STEPS: [&str; 18] = [
+const STEPS: [&str; 27] = [
     r#"{"type": "self_patch_mixup", "patches": 1, "alpha": 0.3, "size": [0.2, 0.6]}"#,
     r#"{"type": "self_patch_mixup", "patches": 1, "alpha": 0.3, "blend": "transmit", "protect": "masks"}"#,
     r#"{"type": "self_patch_mixup", "patches": 1, "alpha": 0.3, "source": "other_image"}"#,
@@ -116,6 +116,15 @@ const STEPS: [&str; 18] = [
     r#"{"type": "random_crop", "width": [30, 60], "height": [30, 50]}"#,
     r#"{"type": "random_crop", "width": [30, 60], "height": [30, 50], "min_visible": 0.5}"#,
     r#"{"type": "pad", "width": 80, "height": 70, "position": "random"}"#,
+    r#"{"type": "resize", "short_side": [48, 70], "antialias": true}"#,
+    r#"{"type": "random_crop", "width": [20, 60], "height": [20, 50], "keep_object": true}"#,
+    r#"{"type": "affine", "boxes": "corners", "shear": [-10, 10], "translate": [-0.3, 0.3]}"#,
+    r#"{"type": "affine", "angle": 0, "translate": [-0.4, 0.4], "min_visible": 0.3}"#,
+    r#"{"type": "mosaic", "width": 120, "height": 100}"#,
+    r#"{"type": "overlay", "max_occlusion": 1}"#,
+    r#"{"type": "occlude", "patches": 1, "alpha": 0.5}"#,
+    r#"{"type": "self_patch_mixup", "patches": 1, "alpha": 0.3, "feather": 0.2, "max_occlusion": 0.2}"#,
+    r#"{"type": "color_patch_mixup", "patches": 1, "alpha": 0.3, "feather": 0.2, "max_occlusion": 0.2}"#,
 ];
 
 /// Tells where the scene knows of remains.
@@ -163,7 +172,8 @@ proptest! {
         };
         let blank = showing(None);
         // Each interpolation smears an edge by a pixel or so.
-        let smears = |op: &&Op| matches!(op, Op::Resize { .. } | Op::Mixup { .. } | Op::Project { .. });
+        let smears = |op: &&Op| matches!(op, Op::Resize { .. } | Op::ResizeAntialiased { .. } | Op::Mixup { .. } | Op::Project { .. }
+            | Op::Affine { .. } | Op::Mosaic { .. } | Op::Overlay { .. });
         let reach = 2 * plan.ops.iter().filter(smears).count().min(2) as u32;
 
         for class in 0..scans.iter().map(Vec::len).sum::<usize>() as u32 {

@@ -6,6 +6,8 @@ mod blend;
 mod common;
 #[cfg(feature = "dataset")]
 mod dataset;
+#[cfg(all(feature = "dataset", feature = "loader"))]
+mod disk_cache;
 mod errors;
 #[cfg(feature = "eval")]
 mod eval;
@@ -14,6 +16,9 @@ mod geometry;
 mod labels;
 #[cfg(feature = "loader")]
 mod loader;
+mod occlusion;
+#[cfg(feature = "loader")]
+mod order;
 mod physics;
 mod projection;
 #[cfg(feature = "dataset")]
@@ -21,3 +26,5 @@ mod released;
 mod reproducibility;
 mod sampling;
 mod scans;
+mod tones;
+mod warps;

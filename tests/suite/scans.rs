@@ -1,7 +1,7 @@
 //! White levels and energies.
 
 use bgmix::prelude::*;
-use bgmix::{Canvas, Depth, Rect, Scan};
+use bgmix::{Canvas, Depth, Op, Rect, Scan};
 
 use crate::common::*;
 
@@ -177,10 +177,10 @@ fn every_energy_is_transformed_as_a_grey_scan_of_its_own_would_be() {
         let image = Scan::from_values(own.copied().collect(), sample.image.size(), 1).unwrap();
         Sample::new(image, sample.objects.clone()).unwrap()
     };
-    // Power fusion draws a weight for each channel.
+    // Power fusion draws a weight for each channel, and noise a deviate.
     for json in EVERY_TRANSFORM
         .into_iter()
-        .filter(|json| !json.contains("power"))
+        .filter(|json| !json.contains("power") && !json.contains("noise"))
     {
         for channels in [2, 4] {
             let original = raw(Depth::U16, channels, 60_000.0);
@@ -191,6 +191,15 @@ fn every_energy_is_transformed_as_a_grey_scan_of_its_own_would_be() {
             for channel in 0..channels {
                 let mut alone = energy(&original, channel);
                 let bank = Bank::new(vec![alone.clone()]);
+                let mut plan = plan.clone();
+                for op in &mut plan.ops {
+                    if let Op::Affine { fill: values, .. }
+                    | Op::Mosaic { fill: values, .. }
+                    | Op::Occlude { ground: values, .. } = op
+                    {
+                        *values = vec![values[channel]];
+                    }
+                }
                 plan.apply_sample(&mut alone, Some(&bank)).unwrap();
                 assert_eq!(
                     alone.image,

@@ -12,6 +12,8 @@ use image::{ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 
 pub(super) use self::jpeg::add_end_marker;
 use super::{AnyError, MAX_IMAGE_BYTES};
+#[cfg(feature = "loader")]
+use crate::disk_cache::DiskCache;
 use crate::geometry::check_size;
 use crate::plan::LazyScan;
 use crate::{Depth, Error, PixelFormat, Result, Scan, Size};
@@ -29,13 +31,37 @@ pub fn read_image(path: impl AsRef<Path>) -> Result<Scan> {
 
 /// Decodes an image whose labels may state its size.
 pub(super) fn read_sized(path: &Path, stated: Option<Size>) -> Result<Scan> {
+    decode_file(
+        path,
+        &crate::text::read_bytes(path, MAX_IMAGE_BYTES)?,
+        stated,
+    )
+}
+
+/// [`read_image`], with the decoded scan kept in `cache`.
+///
+/// # Errors
+///
+/// Those of `read_image`.
+#[cfg(feature = "loader")]
+pub fn read_image_cached(path: impl AsRef<Path>, cache: &DiskCache) -> Result<Scan> {
+    read_cached(path.as_ref(), None, cache)
+}
+
+#[cfg(feature = "loader")]
+pub(super) fn read_cached(path: &Path, stated: Option<Size>, cache: &DiskCache) -> Result<Scan> {
     let bytes = crate::text::read_bytes(path, MAX_IMAGE_BYTES)?;
+    let inputs = [&bytes[..], bytemuck::cast_slice(stated.as_slice())];
+    cache.decoded(path, &inputs, || decode_file(path, &bytes, stated))
+}
+
+fn decode_file(path: &Path, bytes: &[u8], stated: Option<Size>) -> Result<Scan> {
     let decode = || -> Result<Scan, AnyError> {
         let (scan, orientation) = if bytes.starts_with(jpeg::MAGIC) {
-            jpeg::decode(&bytes)?
+            jpeg::decode(bytes)?
         } else {
-            match decode_other(&bytes) {
-                Err(error) if is_rare_tiff(&error, &bytes) => tiff::decode(&bytes)?,
+            match decode_other(bytes) {
+                Err(error) if is_rare_tiff(&error, bytes) => tiff::decode(bytes)?,
                 decoded => decoded?,
             }
         };
