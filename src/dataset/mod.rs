@@ -32,6 +32,8 @@ use std::sync::Arc;
 
 pub use augment::{Augment, Provenance, Summary};
 pub use decode::read_image;
+#[cfg(feature = "loader")]
+pub use decode::read_image_cached;
 pub use inspection::{Census, Inspection, PixelFindings};
 pub use pixels::{PixelRange, PixelSurvey};
 pub use read::{OpenOptions, Repair};
