@@ -27,7 +27,29 @@ from ._report import Report
 from ._sample import Sample
 from ._source import LazySamples, Samples, Source, SyntheticBags
 from ._transform import Config, Transform, replay
-from ._transforms import Affine, BackgroundMixup, ColorJitter, ColorPatchMixup, CopyPaste, HorizontalFlip, Mixup, Mosaic, Noise, Occlude, Overlay, Pad, QuarterTurn, RandomChoice, RandomCrop, RandomErasing, Resize, SelfPatchMixup, Sequence, ThreatProjection, VerticalFlip
+from ._transforms import (
+    Affine,
+    BackgroundMixup,
+    ColorJitter,
+    ColorPatchMixup,
+    CopyPaste,
+    HorizontalFlip,
+    Mixup,
+    Mosaic,
+    Noise,
+    Occlude,
+    Overlay,
+    Pad,
+    QuarterTurn,
+    RandomChoice,
+    RandomCrop,
+    RandomErasing,
+    Resize,
+    SelfPatchMixup,
+    Sequence,
+    ThreatProjection,
+    VerticalFlip,
+)
 
 __all__ = [
     "Affine",

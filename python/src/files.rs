@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use bgmix::dataset::read_image;
-use bgmix::{Error, Object, Sample, Size, Source};
+use bgmix::dataset::{read_image, read_image_cached};
+use bgmix::loader::DiskCache;
+use bgmix::{Error, Object, Sample, Scan, Size, Source};
 use pyo3::prelude::*;
 
 use crate::labels::PackedObjects;
@@ -16,6 +17,20 @@ struct File {
     path: PathBuf,
     size: Size,
     objects: Vec<Object>,
+}
+
+impl File {
+    fn label(&self, image: Scan) -> bgmix::Result<Sample> {
+        if image.size() != self.size {
+            let [width, height] = image.size();
+            let [stated_width, stated_height] = self.size;
+            let cause = format!(
+                "it is {width}×{height}, but its labels are for {stated_width}×{stated_height}"
+            );
+            return Err(Error::file(&self.path, cause));
+        }
+        Sample::new(image, self.objects.clone())
+    }
 }
 
 pub struct Files(Vec<File>);
@@ -42,16 +57,12 @@ impl Source for Files {
 
     fn load(&self, index: usize) -> bgmix::Result<Sample> {
         let file = &self.0[index];
-        let image = read_image(&file.path)?;
-        if image.size() != file.size {
-            let [width, height] = image.size();
-            let [stated_width, stated_height] = file.size;
-            let cause = format!(
-                "it is {width}×{height}, but its labels are for {stated_width}×{stated_height}"
-            );
-            return Err(Error::file(&file.path, cause));
-        }
-        Sample::new(image, file.objects.clone())
+        file.label(read_image(&file.path)?)
+    }
+
+    fn load_cached(&self, index: usize, cache: &DiskCache) -> bgmix::Result<Sample> {
+        let file = &self.0[index];
+        file.label(read_image_cached(&file.path, cache)?)
     }
 
     fn key(&self, index: usize) -> String {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bgmix::dataset::read_image;
+use bgmix::loader::DiskCache;
 use bgmix::{Bank, Object, Sample, Seed, synthetic};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
@@ -148,7 +149,7 @@ impl bgmix::Source for Selection {
         self.source.load(self.indices[index])
     }
 
-    fn load_cached(&self, index: usize, cache: &bgmix::loader::DiskCache) -> bgmix::Result<Sample> {
+    fn load_cached(&self, index: usize, cache: &DiskCache) -> bgmix::Result<Sample> {
         self.source.load_cached(self.indices[index], cache)
     }
 

@@ -26,23 +26,17 @@ pytestmark = pytest.mark.filterwarnings("ignore::bgmix.DatasetWarning")
 
 
 @pytest.fixture(scope="module")
-def ultralytics_split(tmp_path_factory):
+def ultralytics_split(offline_ultralytics):
     """Load a split as Ultralytics does for training, and return its labels by image file."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("YOLO_OFFLINE", "1")
-        patch.setenv("YOLO_CONFIG_DIR", str(tmp_path_factory.mktemp("ultralytics")))
-        from ultralytics.data import YOLODataset, utils
+    from ultralytics.data import YOLODataset, utils
 
-        # It would download a font for its plots.
-        patch.setattr(utils, "check_font", lambda _: None)
+    def load(yaml, split):
+        data = utils.check_det_dataset(str(yaml), autodownload=False)
+        dataset = YOLODataset(img_path=data[split], data=data, augment=False)
+        assert all(dataset[index]["img"].ndim == 3 for index in range(len(dataset)))
+        return {Path(label["im_file"]): label for label in dataset.labels}
 
-        def load(yaml, split):
-            data = utils.check_det_dataset(str(yaml), autodownload=False)
-            dataset = YOLODataset(img_path=data[split], data=data, augment=False)
-            assert all(dataset[index]["img"].ndim == 3 for index in range(len(dataset)))
-            return {Path(label["im_file"]): label for label in dataset.labels}
-
-        yield load
+    return load
 
 
 def copy_case(name, tmp_path):

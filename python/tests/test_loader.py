@@ -1,5 +1,6 @@
 import gc
 import json
+import pickle
 import signal
 import subprocess
 import sys
@@ -84,3 +85,34 @@ def test_two_processes_share_an_epoch(tmp_path, monkeypatch):
     alone = next(iter(bgmix.Loader(BAGS, PIPELINE, batch_size=13, size=64)))
     expected = {index: float(image.sum()) for index, image in zip(alone.indices, alone.images, strict=True)}
     assert [len(rank) for rank in ranks] == [7, 7] and dict(ranks[0] + ranks[1]) == expected
+
+
+def test_another_transform_takes_over_at_an_epoch():
+    loader = bgmix.Loader(BAGS, bgmix.Mosaic(), transform_from={2: bgmix.VerticalFlip()})
+    loader.set_transform(bgmix.HorizontalFlip(), from_epoch=3)
+    for copy in loader, pickle.loads(pickle.dumps(loader)):
+        kinds = [next(copy.epoch(epoch)).plans[0].ops[0]["type"] for epoch in range(1, 5)]
+        assert kinds == ["mosaic", "vertical_flip", "horizontal_flip", "horizontal_flip"]
+
+
+def test_weights_and_balance_choose_the_samples():
+    scans = bgmix.Samples([(BAGS[0].image, [[1, 1, 9, 9]], [index == 0]) for index in range(20)])
+    assert set(next(iter(bgmix.Loader(scans, weights=np.arange(20) // 18))).indices) == {18, 19}
+    balanced = bgmix.Loader(scans, balanced=True, batch_size=20)
+    assert 0.4 < np.mean([next(iter(balanced)).indices.count(0) / 20 for _ in range(20)]) < 0.6
+
+
+def test_a_disk_cache_changes_no_batch(tmp_path):
+    bgmix.augment(BAGS, bgmix.Sequence([]), tmp_path / "bags")
+    chosen = bgmix.Dataset(tmp_path / "bags").select(range(5))
+    expected = next(iter(bgmix.Loader(chosen))).images
+    for _ in range(2):
+        assert np.array_equal(next(iter(bgmix.Loader(chosen, cache_dir=tmp_path / "cache"))).images, expected)
+    assert sum(path.is_file() for path in (tmp_path / "cache").rglob("*")) >= 5
+
+
+def test_masks_at_a_stride_cover_what_the_full_ones_do():
+    bags = bgmix.SyntheticBags(4, (320, 240))
+    full, half = (np.concatenate(next(iter(bgmix.Loader(bags, masks=True, mask_stride=n))).masks) for n in (1, 2))
+    covered = full.reshape(-1, 120, 2, 160, 2).mean((2, 4))
+    assert half[covered == 1].all() and not half[covered == 0].any()

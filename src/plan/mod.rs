@@ -280,7 +280,7 @@ impl Plan {
     /// assert_eq!(flip.matrix(), [[-1.0, 0.0, 40.0], [0.0, 1.0, 0.0]]);
     /// ```
     pub fn matrix(&self) -> [[f64; 3]; 2] {
-        let maps = self.steps().filter_map(|step| Some(step.as_warp()?.map));
+        let maps = self.steps().filter_map(|step| Some(step.motion()?.0));
         maps.fold(Affine::IDENTITY, Affine::then).0
     }
 

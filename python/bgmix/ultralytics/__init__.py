@@ -23,7 +23,9 @@ def trainer(config: Config | None = None, *, bank: Bank | Path | None = None, ba
     """
     transform = None if config is None else Transform(config)
     if transform is not None and transform.white_level is not None:
-        raise ValueError(f"white_level={transform.white_level}: Ultralytics' validation would read the scans without it")
+        raise ValueError(
+            f"white_level={transform.white_level}: Ultralytics' validation would read the scans without it"
+        )
     library = as_bank(bank)
     if library is not None and not library._is_library:
         raise ValueError(f"bank={bank!r} is not a library of items; `bgmix.cut_items` makes one")

@@ -189,6 +189,11 @@ impl Bank {
         bank
     }
 
+    /// Whether it is a library of items, which has no whole scans to give.
+    pub fn is_library(&self) -> bool {
+        self.shelf.is_some()
+    }
+
     /// The names that the classes of its donors and items index.
     pub fn class_names(&self) -> &[String] {
         self.classes.names()
