@@ -58,25 +58,21 @@ def test_without_augmentation_a_batch_is_ultralytics_own(data, overlap):
         return batch["cls"][own][order], batch["bboxes"][own][order], masks[order], batch["sem_masks"][slot]
 
     for slot, file in enumerate(ours["im_file"]):
-        # Above and below the scan lies air in ours, and grey in theirs.
         pixels = ours["img"][slot].int() - theirs["img"][theirs["im_file"].index(file)]
-        assert pixels[:, 64:-64].abs().max() <= 2
+        assert pixels.abs().max() <= 2
         classes, boxes, masks, class_map = objects_of(ours, file)
         their_classes, their_boxes, their_masks, their_map = objects_of(theirs, file)
         assert torch.equal(classes, their_classes) and torch.allclose(boxes, their_boxes, atol=2e-3)
-        # Theirs also hold the pixels that a polygon's edge touches.
-        for inner, outer in (masks, their_masks), (their_masks, masks):
-            widened = torch.nn.functional.max_pool2d(outer.float(), 3, 1, 1).bool()
-            assert ((inner & widened).sum((1, 2)) > 0.97 * inner.sum((1, 2))).all()
+        # Theirs also hold the pixels that a polygon's edges touch, even along the seam to a hole.
+        widened = torch.nn.functional.max_pool2d(masks.float(), 3, 1, 1).bool()
+        # On one plane, either of two objects of nearly one size may also lie on top.
+        assert ((masks & their_masks).sum((1, 2)) > (0.8 if overlap else 0.95) * masks.sum((1, 2))).all()
+        assert ((their_masks & widened).sum((1, 2)) > 0.85 * their_masks.sum((1, 2))).all()
         assert (class_map == their_map)[masks.any(0)].float().mean() > 0.95
 
 
 def test_the_default_hyperparameters_are_the_yolo_preset(data, tmp_path):
-    boxes_only = tmp_path / "boxes"
-    bags = bgmix.Samples([sample[:3] for sample in bgmix.SyntheticBags(2)], "abcd")
-    bgmix.augment(bags, bgmix.Sequence([]), boxes_only, format="yolo")
-    (boxes_only / "both.yaml").write_text("train: images\nval: images\nnames: [a, b, c, d]\n")
-    loader_of(bgmix.ultralytics.trainer(), boxes_only / "both.yaml", imgsz=640, project=tmp_path, name="run")
+    loader_of(bgmix.ultralytics.trainer(), data, imgsz=640, project=tmp_path, name="run")
     assert json.loads((tmp_path / "run/bgmix.json").read_text()) == bgmix.Transform("yolo").config
 
 

@@ -9,6 +9,7 @@ from .._transforms import (
     HorizontalFlip,
     Mixup,
     Mosaic,
+    Pad,
     RandomChoice,
     Resize,
     Sequence,
@@ -28,14 +29,18 @@ UNSUPPORTED = {
 LEAST_FACTOR = 0.01
 """The least scale or brightness that bgmix takes. Ultralytics' ranges may reach down to 0."""
 
-MIN_VISIBLE_BOX = 0.1
-MIN_VISIBLE_POLYGON = 0.01
-"""Ultralytics drops an object with no more than these fractions left."""
+MIN_VISIBLE = 0.1
+"""An object with no more than this fraction left is dropped, as Ultralytics drops a box."""
 
 MIXUP_ALPHA = (0.39, 0.61)
 """A range with the mean and the variance of Ultralytics' Beta(32, 32)."""
 
 AIR = (255, 255, 255)
+
+LETTERBOX = (114, 114, 114)
+"""The grey that Ultralytics lays around a scan to validate or predict. A model that never saw it scores lower."""
+LETTERBOX_SIDE = 1.25
+"""The side of that grey square in training, as a multiple of `imgsz`."""
 
 
 def refuse_unsupported(args: Any) -> None:
@@ -45,7 +50,7 @@ def refuse_unsupported(args: Any) -> None:
             raise ValueError(f"{name}={value!r} cannot be honoured, so leave it out: {reason}")
 
 
-def pipeline(config: Transform | None, args: Any, channels: int, has_polygons: bool, mixes: bool) -> Transform:
+def pipeline(config: Transform | None, args: Any, channels: int, mixes: bool) -> Transform:
     """Return `config`, and then what `args` ask for. Without `mixes`, Mosaic and Mixup are left out."""
     side = args.imgsz
     scale = _around_one(args.scale) if isinstance(args.scale, int | float) else args.scale
@@ -59,7 +64,7 @@ def pipeline(config: Transform | None, args: Any, channels: int, has_polygons: b
             scale=scale,
             translate=_either_way(args.translate),
             shear=_either_way(args.shear),
-            min_visible=MIN_VISIBLE_POLYGON if has_polygons else MIN_VISIBLE_BOX,
+            min_visible=MIN_VISIBLE,
         )
     )
     if mixes and args.mixup:
@@ -76,7 +81,9 @@ def pipeline(config: Transform | None, args: Any, channels: int, has_polygons: b
 def _canvas(side: int, mosaic_probability: float) -> Transform:
     """Return the step that fits each scan to the side: alone, or as one of four."""
     mosaic = Mosaic(width=2 * side, height=2 * side)
-    alone = Resize(width=side, height=side, keep_aspect=True)
+    framed = round(side * LETTERBOX_SIDE)
+    letterbox = Pad(width=framed, height=framed, position="center", fill=LETTERBOX)
+    alone = Sequence([Resize(width=side, height=side, keep_aspect=True), letterbox])
     if mosaic_probability in (0, 1):
         return mosaic if mosaic_probability else alone
     return RandomChoice([mosaic, alone], weights=[mosaic_probability, 1 - mosaic_probability])

@@ -59,7 +59,6 @@ class Base(DetectionTrainer):  # type: ignore[misc]
         with torch_distributed_zero_first(rank):
             dataset = self._list_labels(dataset_path, batch_size)
         source = Files(dataset.labels, list(self.data["names"].values()))
-        self._has_polygons = any(label["segments"] for label in dataset.labels)
         pipeline = self._pipeline(mixes=True)
         if RANK in (-1, 0):
             pathlib.Path(self.save_dir, "bgmix.json").write_text(json.dumps(pipeline.config, indent=2))
@@ -92,7 +91,7 @@ class Base(DetectionTrainer):  # type: ignore[misc]
         self.train_loader.loader.set_transform(self._pipeline(mixes=False))
 
     def _pipeline(self, mixes: bool) -> Transform:
-        return _recipe.pipeline(self.bgmix_config, self.args, self.data["channels"], self._has_polygons, mixes)
+        return _recipe.pipeline(self.bgmix_config, self.args, self.data["channels"], mixes)
 
     def _list_labels(self, dataset_path: Any, batch_size: int) -> Any:
         """Let Ultralytics list the split, which applies `fraction`, `classes` and `single_cls`, but cache no image."""

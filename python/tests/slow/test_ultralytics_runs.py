@@ -5,6 +5,8 @@ import subprocess
 import sys
 
 import pytest
+from torch import distributed
+from torch.nn.parallel import DistributedDataParallel
 
 import bgmix
 
@@ -59,7 +61,6 @@ def test_a_small_model_learns_as_well_as_on_ultralytics_own_loader(yolo_bags, tm
 
 def test_the_multi_process_launch_shares_each_epoch(yolo_bags, tmp_path, monkeypatch):
     """Ultralytics launches processes only for GPUs, so a subclass puts each on the CPU. The launch is its own."""
-    import torch
     from ultralytics.utils.dist import generate_ddp_command
 
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
@@ -71,17 +72,16 @@ def test_the_multi_process_launch_shares_each_epoch(yolo_bags, tmp_path, monkeyp
             self.world_size = 2
 
         def get_dataset(self):
-            if torch.distributed.is_torchelastic_launched():
-                torch.distributed.init_process_group("gloo")
+            if distributed.is_torchelastic_launched():
+                distributed.init_process_group("gloo")
             return super().get_dataset()
 
         def _setup_ddp(self):
-            parallel = torch.nn.parallel.DistributedDataParallel
-            start = parallel.__init__
-            parallel.__init__ = lambda self, model, device_ids, **keywords: start(self, model, **keywords)
+            start = DistributedDataParallel.__init__
+            DistributedDataParallel.__init__ = lambda self, model, device_ids, **keywords: start(self, model, **keywords)
 
         def preprocess_batch(self, batch):
-            with open(f"{log}{torch.distributed.get_rank()}", "a") as file:
+            with open(f"{log}{distributed.get_rank()}", "a") as file:
                 for name, plan in zip(batch["im_file"], batch["plans"], strict=True):
                     print(json.dumps([self.epoch, name, [op["type"] for op in plan.ops]]), file=file)
             return super().preprocess_batch(batch)
