@@ -24,7 +24,7 @@ struct Args {
     overwrite: bool,
 }
 
-const PICTURES: [(&str, &str); 21] = [
+const PICTURES: [(&str, &str); 30] = [
     ("self_patch_mixup", r#"{"type": "self_patch_mixup"}"#),
     ("color_patch_mixup", r#"{"type": "color_patch_mixup"}"#),
     (
@@ -77,6 +77,18 @@ const PICTURES: [(&str, &str); 21] = [
         "pad",
         r#"{"type": "pad", "width": 420, "height": 420, "position": "random", "fill": [200, 200, 200]}"#,
     ),
+    ("overlay", r#"{"type": "overlay"}"#),
+    ("occlude", r#"{"type": "occlude", "patches": 3}"#),
+    (
+        "feather",
+        r#"{"type": "color_patch_mixup", "feather": 0.3, "max_occlusion": 0.4}"#,
+    ),
+    ("affine", r#"{"type": "affine"}"#),
+    ("mosaic", r#"{"type": "mosaic"}"#),
+    ("geometry", r#"{"type": "preset", "name": "geometry"}"#),
+    ("yolo", r#"{"type": "preset", "name": "yolo"}"#),
+    ("color_jitter", r#"{"type": "color_jitter"}"#),
+    ("noise", r#"{"type": "noise", "strength": 0.15}"#),
     ("dino", r#"{"type": "preset", "name": "dino"}"#),
     ("cnn", r#"{"type": "preset", "name": "cnn"}"#),
 ];

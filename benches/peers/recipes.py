@@ -36,7 +36,7 @@ def affine(image: Image, op: Op) -> Image:
 
 
 def mosaic(images: list[Image], op: Op) -> Image:
-    canvas = np.full((*op["size"][::-1], 3), op["fill"][0], np.uint8)
+    canvas = cv2.repeat(np.tile(np.array(op["fill"], np.uint8), (1, op["size"][0], 1)), op["size"][1], 1)
     for corner, (image, (width, height)) in enumerate(zip(images, op["sizes"], strict=True)):
         x, y = op["center"][0] - width * (corner % 2 == 0), op["center"][1] - height * (corner < 2)
         shown = canvas[max(y, 0) : y + height, max(x, 0) : x + width]

@@ -49,7 +49,7 @@ def main() -> None:
     if data:
         os.environ["BGMIX_DATA"] = str(data)
 
-    warnings.filterwarnings("ignore", "RandomErasing|This DataLoader")
+    warnings.filterwarnings("ignore", "RandomErasing|This DataLoader|Got processor")
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
     if not set(chosen) <= FROM_PYTHON:

@@ -18,7 +18,7 @@ from measure import DRAWS, SEED, Image, microseconds, require_close, table, time
 
 SETS = {"pidray-study": "test", "sixray-voc": "val", "opixray-study": "train"}
 SCANS = 4
-SMALL = 256
+SMALL = 224
 BILINEAR = v2.InterpolationMode.BILINEAR
 GAINS = {"brightness": (0.8, 1.2), "contrast": (0.9, 1.1), "saturation": (0.8, 1.2), "hue": (-0.014, 0.014)}
 
@@ -38,8 +38,8 @@ CASES: dict[str, dict[str, Any]] = {
 }
 IN_PLACE = {"color_jitter", "noise", "occlude", "self_patch_mixup"}
 
-# The most levels by which OpenCV's painting of our plans may differ on average.
-MEAN_DIFFERENCE = 2
+# The most levels by which OpenCV's painting of our plans may differ on average. Its antialiasing is a box filter.
+MEAN_DIFFERENCE = 4
 
 
 def like_albumentations(library: Any, name: str) -> Any:

@@ -16,6 +16,9 @@ const AIR_RANK: usize = GRID * GRID * 9 / 10;
 /// Probes within this fraction of each other show the same surface, noise aside.
 const ALIKE: f32 = 0.04;
 
+/// The colour of the belt is read on up to this many probes.
+const BELT_PROBES: usize = 32;
+
 /// A belt inside padding makes up at least this fraction of the unpadded part's rim.
 const BELT_RIM: f32 = 0.6;
 
@@ -175,26 +178,34 @@ impl Bag {
         let format = image.format();
         let probes = Probes::of(image);
         let (air, _) = probes.air(&[]);
-        let value = |[x, y]: [u32; 2]| probes.values[y as usize][x as usize];
-        let grid = Vec::from_iter(span::of_rect(Rect::whole([GRID as u32; 2])));
-        let mut belt = Vec::from_iter(span::pixels(&grid).filter(|&cell| alike(value(cell), air)));
+        let mut cells = Vec::with_capacity(GRID * GRID);
+        let values = probes.values.as_flattened().iter();
+        cells.extend(
+            (0..)
+                .zip(values)
+                .filter(|&(_, &value)| alike(value, air))
+                .map(|(cell, _)| cell),
+        );
+        let some = cells.iter().step_by(cells.len() / BELT_PROBES + 1);
+        let belt = Vec::from_iter(
+            some.map(|cell: &u32| probes.place([cell % GRID as u32, cell / GRID as u32])),
+        );
         if belt.is_empty() || !air.is_normal() || air < 0.0 {
             return vec![format.depth().white(); format.colors()];
         }
-        let middle = belt.len() / 2;
-        // Equal values are ordered by place, so that the choice does not depend on the algorithm.
-        let order = |a: &[u32; 2], b: &[u32; 2]| value(*a).total_cmp(&value(*b)).then(a.cmp(b));
-        let typical = *belt.select_nth_unstable_by(middle, order).1;
-        let [x, y] = probes.place(typical);
-        let channels =
-            (0..format.colors()).map(|channel| format.depth().read(image.onwards(x, y), channel));
-        let mut values = Vec::from_iter(channels.map(|value| {
-            if value > 0.0 && value.is_finite() {
-                value
+        let median = |channel: usize| {
+            let read = |&[x, y]: &[u32; 2]| format.depth().read(image.onwards(x, y), channel);
+            let mut values = Vec::from_iter(belt.iter().map(read));
+            let median = *values
+                .select_nth_unstable_by(belt.len() / 2, f32::total_cmp)
+                .1;
+            if median > 0.0 && median.is_finite() {
+                median
             } else {
                 air
             }
-        }));
+        };
+        let mut values = Vec::from_iter((0..format.colors()).map(median));
 
         // A scan that shows no belt has only the bag's palest colour, whose brightest channel is
         // the nearest to air.

@@ -2,7 +2,7 @@
 
 use crate::geometry::bits::{Bits, Run};
 use crate::geometry::parts::Parts;
-use crate::geometry::{Affine, FreeSpace, Rect, Size, Span, raster};
+use crate::geometry::{Affine, FreeSpace, Rect, Size, Span, raster, span};
 use crate::pixels::{PixelFormat, View};
 use crate::random::Draws;
 
@@ -27,8 +27,8 @@ const FAINT: f32 = 0.85;
 /// A cell is the thing's if it is this far from clear to densest.
 const THRESHOLD: f32 = 0.4;
 
-/// A thing that lies wholly in the window is taken if it fills at least this fraction of it.
-const LEAST_FILL: f32 = 0.05;
+/// A thing that fills less than this fraction of its window would hide little.
+const LEAST_FILL: f32 = 0.08;
 
 /// A connected thing that is denser than what it lies on.
 pub(crate) struct Clutter {
@@ -49,10 +49,20 @@ impl Clutter {
         let windows = (0..WINDOWS).filter_map(|_| free.place(window, draws));
         let mut rated = Vec::from_iter(windows.map(|window| (promise(image, window), window)));
         rated.sort_by(|a, b| b.0.total_cmp(&a.0));
-        rated
+        let area = |piece: &Self| span::area(&piece.shape);
+        let enough = (LEAST_FILL * Rect::whole(window).area() as f32) as u64;
+        let mut small = Vec::new();
+        for piece in rated
             .iter()
             .take(CUTS)
-            .find_map(|&(_, window)| Self::cut(image, window))
+            .filter_map(|&(_, window)| Self::cut(image, window))
+        {
+            if area(&piece) >= enough {
+                return Some(piece);
+            }
+            small.push(piece);
+        }
+        small.into_iter().max_by_key(area)
     }
 
     fn cut(image: View<'_>, window: Rect) -> Option<Self> {

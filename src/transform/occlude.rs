@@ -9,6 +9,7 @@ use super::param::{Counts, Factors, Fraction, Fractions, checked};
 use super::{InPlace, Transform, has_pixels};
 use crate::Result;
 use crate::geometry::{FreeSpace, Mask, Rect, Size, Span, span};
+use crate::pixels::View;
 use crate::plan::occlusion::{Allowance, darkness};
 use crate::plan::{Op, Scene};
 use crate::random::Draws;
@@ -22,6 +23,9 @@ const LEAST_SIDE: u32 = 24;
 
 /// The point at which clutter and item meet is drawn from this many of each one's pixels.
 const ANCHORS: u64 = 32;
+
+/// Of the item's, only the darkest quarter count.
+const DARK_DIVISOR: usize = 4;
 
 /// Cuts clutter out of the bag, and multiplies it over labelled items. Labels never change.
 ///
@@ -121,12 +125,22 @@ impl Occlude {
         let window = free.shrink_to_fit([side.max(LEAST_SIDE); 2])?;
         let clutter = Clutter::draw(scene.view(), free, window, draws)?;
         let from = *draws.pick(&span::spread(&clutter.shape, ANCHORS))?;
-        let to = *draws.pick(&span::spread(item, ANCHORS))?;
+        let to = dark_pixel(scene.view(), item, draws)?;
         Some((
             clutter,
             [0, 1].map(|axis| to[axis] as i32 - from[axis] as i32),
         ))
     }
+}
+
+/// One of the darker pixels of an item. Much of a knife's box is not knife.
+fn dark_pixel(image: View<'_>, item: &[Span], draws: &mut Draws<'_>) -> Option<[u32; 2]> {
+    let red = |&[x, y]: &[u32; 2]| image.rgb(x, y).map_or(0.0, |[red, ..]| red);
+    let mut pixels = span::spread(item, ANCHORS);
+    pixels.sort_by(|a, b| red(a).total_cmp(&red(b)));
+    draws
+        .pick(&pixels[..pixels.len().div_ceil(DARK_DIVISOR)])
+        .copied()
 }
 
 /// The image less its objects, with or without a label.
