@@ -18,8 +18,6 @@ def paint(image: Image, op: Op, donors: dict[str, Image]) -> Image:
             return cv2.rotate(image, cv2.ROTATE_90_COUNTERCLOCKWISE)
         case "resize_antialiased":
             return cv2.resize(image, op["size"], interpolation=cv2.INTER_AREA)
-        case "crop":
-            return region(image, op["rect"]).copy()
         case "mosaic":
             return mosaic([image, *(donors[key] for key in op["images"])], op)
         case "overlay":

@@ -142,7 +142,9 @@ def transforms(data: Path | None) -> None:
 
 def compare(name: str, samples: list[bgmix.Sample], bank: bgmix.Source) -> list[object]:
     peers = {library: microseconds(call) for library, call in by_libraries(name, samples).items()}
-    peers["OpenCV"] = microseconds(by_opencv(name, samples, bank))
+    # A crop is all labels and no pixels, so OpenCV has nothing to compare.
+    if CASES[name]["type"] != "random_crop":
+        peers["OpenCV"] = microseconds(by_opencv(name, samples, bank))
     if name == "quarter turn":
         peers["augrs"] = microseconds(quarter_turn_in_augrs(samples))
     ours = on_fresh_scans(lambda: by_bgmix(name, samples, bank), CASES[name]["type"] in IN_PLACE)

@@ -1,5 +1,7 @@
 """The loader with the `yolo` preset beside Ultralytics' own, on the same files and cores."""
 
+import contextlib
+import io
 import os
 import tempfile
 from pathlib import Path
@@ -48,7 +50,8 @@ def ultralytics(folder: Path, classes: list[str], cache: bool) -> float:
     config = get_cfg(overrides={"imgsz": SIDE, "cache": "ram" if cache else False})
     config.augmentations = []
     data = {"names": dict(enumerate(classes)), "channels": 3}
-    dataset = build_yolo_dataset(config, str(folder / "images"), BATCH, data)
+    with contextlib.redirect_stdout(io.StringIO()):
+        dataset = build_yolo_dataset(config, str(folder / "images"), BATCH, data)
     workers = 0, os.cpu_count() or 1
     return max(rate(Images(build_dataloader(dataset, BATCH, count)), SECONDS) for count in workers)
 

@@ -1,8 +1,12 @@
 //! NumPy images as the crate's, and back.
 
+use std::any::Any;
+use std::ops::{Deref, DerefMut};
+
 use bgmix::{Canvas, Channel, Depth, Scan, Size};
+use numpy::ndarray::ArrayViewMutD;
 use numpy::prelude::*;
-use numpy::{Element, PyArray1, PyArrayDyn, PyUntypedArray};
+use numpy::{Element, PyArrayDyn, PyUntypedArray};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -150,6 +154,44 @@ pub fn to_scan(image: &Bound<'_, PyAny>, bgr: bool) -> PyResult<Scan> {
     })
 }
 
+/// The values of a packed array, which it keeps alive.
+struct Lent<T> {
+    _array: Py<PyArrayDyn<T>>,
+    address: usize,
+    len: usize,
+}
+
+impl<T> AsRef<[T]> for Lent<T> {
+    fn as_ref(&self) -> &[T] {
+        // SAFETY: `read` took these from a slice of the array, and keeps Rust's writers off it.
+        unsafe {
+            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.address), self.len)
+        }
+    }
+}
+
+/// Lends `work` what [`to_scan`] gives, without a copy where that can be. It must not keep the scan.
+pub fn read<R>(
+    image: &Bound<'_, PyAny>,
+    bgr: bool,
+    work: impl FnOnce(Scan) -> PyResult<R>,
+) -> PyResult<R> {
+    with_array!(image, array => {
+        if bgr || !array.is_c_contiguous() || !array.is_aligned() {
+            return work(to_scan(image, bgr)?);
+        }
+        let (size, channels) = dimensions(array.shape())?;
+        let borrowed = array.try_readonly()?;
+        let values = borrowed.as_slice()?;
+        let lent = Lent {
+            _array: array.clone().unbind(),
+            address: values.as_ptr().expose_provenance(),
+            len: values.len(),
+        };
+        work(Scan::from_shared(lent, size, channels).or_raise()?)
+    })
+}
+
 /// Hands a scan's memory to NumPy. With `flat`, a grey image has no channel axis.
 pub fn from_scan(py: Python<'_>, scan: Scan, flat: bool, bgr: bool) -> PyResult<Bound<'_, PyAny>> {
     fn typed<T: Channel + Element>(
@@ -163,15 +205,63 @@ pub fn from_scan(py: Python<'_>, scan: Scan, flat: bool, bgr: bool) -> PyResult<
         let mut values = scan.into_values::<T>().unwrap_or_default();
         swap_red_and_blue(&mut values, channels, bgr);
         let shape = [height as usize, width as usize, channels];
-        Ok(PyArray1::from_vec(py, values)
-            .reshape(&shape[..if flat && channels == 1 { 2 } else { 3 }])?
-            .into_any())
+        let axes = if flat && channels == 1 { 2 } else { 3 };
+        hand_over(py, Reused(values), &shape[..axes])
     }
     match scan.format().depth() {
         Depth::U8 => typed::<u8>(py, scan, flat, bgr),
         Depth::U16 => typed::<u16>(py, scan, flat, bgr),
         Depth::F32 => typed::<f32>(py, scan, flat, bgr),
     }
+}
+
+/// Values whose memory serves a later scan once NumPy is done with them.
+struct Reused<T: Channel>(Vec<T>);
+
+impl<T: Channel> Deref for Reused<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T: Channel> DerefMut for Reused<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+impl<T: Channel> Drop for Reused<T> {
+    fn drop(&mut self) {
+        let size = [self.0.len() as u32, 1];
+        drop(Scan::from_values(std::mem::take(&mut self.0), size, 1));
+    }
+}
+
+/// Owns the memory under an array.
+#[pyclass(frozen, module = "bgmix._native")]
+struct Memory(#[expect(dead_code, reason = "it is only dropped")] Box<dyn Any + Send + Sync>);
+
+/// An array over `values`, which are dropped with it.
+pub fn hand_over<'py, T: Element>(
+    py: Python<'py>,
+    values: impl DerefMut<Target = [T]> + Send + Sync + 'static,
+    shape: &[usize],
+) -> PyResult<Bound<'py, PyAny>> {
+    let mut values = Box::new(values);
+    assert_eq!(values.len(), shape.iter().product::<usize>());
+    let first = values.as_mut_ptr();
+    let memory = Bound::new(py, Memory(values))?;
+    // SAFETY: `first` starts as many values as `shape` has. They are on the heap, where `memory`
+    // keeps them without ever touching them, and `memory` becomes the array's base.
+    let array = unsafe {
+        PyArrayDyn::borrow_from_array(
+            &ArrayViewMutD::from_shape_ptr(shape, first),
+            memory.into_any(),
+        )
+    };
+    Ok(array.into_any())
 }
 
 fn swap_red_and_blue<T>(values: &mut [T], channels: usize, bgr: bool) {

@@ -168,8 +168,20 @@ pub struct Packed<'py>(
 
 impl<'py> Packed<'py> {
     pub fn to_sample(&self, bgr: bool) -> PyResult<Sample> {
-        let Self(image, objects, white_level, has_alpha) = self;
-        let mut image = arrays::to_scan(image, bgr)?;
+        self.label(arrays::to_scan(&self.0, bgr)?)
+    }
+
+    /// Lends `work` the sample, which it must not keep.
+    pub fn with_sample<R>(
+        &self,
+        bgr: bool,
+        work: impl FnOnce(Sample) -> PyResult<R>,
+    ) -> PyResult<R> {
+        arrays::read(&self.0, bgr, |image| work(self.label(image)?))
+    }
+
+    fn label(&self, mut image: bgmix::Scan) -> PyResult<Sample> {
+        let Self(_, objects, white_level, has_alpha) = self;
         if let Some(level) = *white_level {
             image = image.with_white_level(level).or_raise()?;
         }

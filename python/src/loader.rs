@@ -5,8 +5,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
 
 use bgmix::loader::{self, Element, LoaderOptions};
-use numpy::PyArray4;
-use numpy::ndarray::ArrayViewMut4;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -54,7 +52,9 @@ impl Loader {
     fn with_pipeline_from(&self, epoch: u64, transform: &Transform) -> PyResult<Self> {
         let pipeline = transform.pipeline()?.clone();
         Ok(Self(match &self.0 {
-            Typed::Float(loader) => Typed::Float(loader.clone().with_pipeline_from(epoch, pipeline)),
+            Typed::Float(loader) => {
+                Typed::Float(loader.clone().with_pipeline_from(epoch, pipeline))
+            }
             Typed::Byte(loader) => Typed::Byte(loader.clone().with_pipeline_from(epoch, pipeline)),
         }))
     }
@@ -166,17 +166,13 @@ impl Drop for Epoch {
     }
 }
 
-/// Keeps a batch's memory from reuse for as long as any array looks at it.
-#[pyclass(frozen, module = "bgmix._native")]
-struct Memory(#[expect(dead_code, reason = "it is only held")] Box<dyn Send + Sync>);
-
 fn next<'py, T: Element + numpy::Element>(
     py: Python<'py>,
     epoch: &mut loader::Epoch<T>,
     masks: Option<MaskForm>,
 ) -> PyResult<Option<Batch<'py>>> {
     let loader::Batch {
-        mut pixels,
+        pixels,
         shape,
         size,
         items,
@@ -189,16 +185,7 @@ fn next<'py, T: Element + numpy::Element>(
             Poll::Ready(Some(batch)) => break batch.or_raise()?,
         }
     };
-    let first = pixels.as_mut_ptr();
-    let memory = Bound::new(py, Memory(Box::new(pixels)))?;
-    // SAFETY: `first` starts as many values as `shape` has. They are on the heap, where `memory`
-    // keeps them without ever touching them, and `memory` becomes the array's base.
-    let images = unsafe {
-        PyArray4::borrow_from_array(
-            &ArrayViewMut4::from_shape_ptr(shape, first),
-            memory.into_any(),
-        )
-    };
+    let images = crate::arrays::hand_over(py, pixels, &shape)?;
     let items = items.into_iter().map(|item| {
         Ok((
             item.index,
@@ -207,5 +194,5 @@ fn next<'py, T: Element + numpy::Element>(
             Plan(item.plan),
         ))
     });
-    Ok(Some((images.into_any(), items.collect::<PyResult<_>>()?)))
+    Ok(Some((images, items.collect::<PyResult<_>>()?)))
 }

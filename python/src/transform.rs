@@ -94,14 +94,16 @@ impl Transform {
         bgr: bool,
     ) -> PyResult<(Unpacked<'py>, Plan)> {
         let pipeline = self.pipeline()?;
-        let mut sample = packed.to_sample(bgr)?;
+
         let mut rng = seed_or_draw(py, key.0)?.rng(key.1, key.2);
-        let plan = py.detach(|| match bank {
-            Some(Bank(bank)) => pipeline.apply_with(&mut sample, bank, &mut rng),
-            None => pipeline.apply_sample(&mut sample, &mut rng),
-        });
-        let plan = Plan(plan.or_raise()?);
-        Ok((packed.unpack_alike(sample, bgr)?, plan))
+        packed.with_sample(bgr, |mut sample| {
+            let plan = py.detach(|| match bank {
+                Some(Bank(bank)) => pipeline.apply_with(&mut sample, bank, &mut rng),
+                None => pipeline.apply_sample(&mut sample, &mut rng),
+            });
+            let plan = Plan(plan.or_raise()?);
+            Ok((packed.unpack_alike(sample, bgr)?, plan))
+        })
     }
 
     fn _config_in_full(&self) -> PyResult<String> {

@@ -33,9 +33,12 @@ pub(super) trait Arithmetic: Sized {
             .copy_from_slice(&Self::weight(weight).to_ne_bytes()[..bytes]);
     }
 
+    /// [`lerp`](Self::lerp) with one weight for all values.
     #[inline(always)]
-    fn uniform<S: Simd>(simd: S, weight: f32) -> Weights<S> {
-        [S::u32s::splat(simd, Self::weight(weight)).to_bytes(); 2]
+    fn mixer<S: Simd>(simd: S, weight: f32) -> impl Fn(S::u8s, S::u8s) -> S::u8s {
+        let weights = [S::u32s::splat(simd, Self::weight(weight)).to_bytes(); 2];
+        #[inline(always)]
+        move |a, b| Self::lerp(simd, a, b, weights)
     }
 }
 
@@ -53,6 +56,27 @@ impl Arithmetic for u8 {
         let even = a[0] + multiply_q15(simd, b[0] - a[0], weights[0].bitcast());
         let odd = a[1] + multiply_q15(simd, b[1] - a[1], weights[1].bitcast());
         (even | (odd << 8)).to_bytes()
+    }
+
+    #[inline(always)]
+    fn mixer<S: Simd>(simd: S, weight: f32) -> impl Fn(S::u8s, S::u8s) -> S::u8s {
+        const HALF: i16 = 1 << 14;
+        // As nothing lies halfway, starting from the nearer of the two gives the same result.
+        let weight = Self::weight(weight) as i16;
+        let from_b = weight > HALF;
+        let lesser = S::i16s::splat(
+            simd,
+            if from_b {
+                HALF - (weight - HALF)
+            } else {
+                weight
+            },
+        );
+        #[inline(always)]
+        move |a, b| match from_b {
+            true => lerp_up_to_half(simd, b, a, lesser),
+            false => lerp_up_to_half(simd, a, b, lesser),
+        }
     }
 
     #[inline(always)]
@@ -142,8 +166,39 @@ impl Arithmetic for f32 {
     }
 }
 
+/// With a weight below a half, a value's move fits a signed byte. That saves AVX2 a third of its
+/// instructions; wider vectors wait for memory in any case.
 #[inline(always)]
-fn split_u8<S: Simd>(values: S::u8s) -> [S::i16s; 2] {
+fn lerp_up_to_half<S: Simd>(simd: S, a: S::u8s, b: S::u8s, weight: S::i16s) -> S::u8s {
+    #[cfg(target_arch = "x86_64")]
+    if let fearless_simd::Level::Avx2(token) = simd.level() {
+        use core::arch::x86_64::*;
+        use fearless_simd::{Avx2, i16x16, kernel, u8x32};
+
+        kernel!(
+            #[inline(always)]
+            fn lerp(token: Avx2, a: &[u8], b: &[u8], weight: &[i16]) -> u8x32<Avx2> {
+                let a: __m256i = u8x32::from_slice(token, a).into();
+                let b: __m256i = u8x32::from_slice(token, b).into();
+                let weight: __m256i = i16x16::from_slice(token, weight).into();
+                let minus_and_plus = _mm256_set1_epi16(i16::from_le_bytes([-1i8 as u8, 1]));
+                let low = _mm256_maddubs_epi16(_mm256_unpacklo_epi8(a, b), minus_and_plus);
+                let high = _mm256_maddubs_epi16(_mm256_unpackhi_epi8(a, b), minus_and_plus);
+                let moves = _mm256_packs_epi16(
+                    _mm256_mulhrs_epi16(low, weight),
+                    _mm256_mulhrs_epi16(high, weight),
+                );
+                _mm256_add_epi8(a, moves).simd_into(token)
+            }
+        );
+        let mixed = lerp(token, a.as_slice(), b.as_slice(), weight.as_slice());
+        return S::u8s::from_slice(simd, mixed.as_slice());
+    }
+    u8::lerp(simd, a, b, [weight.to_bytes(); 2])
+}
+
+#[inline(always)]
+pub(super) fn split_u8<S: Simd>(values: S::u8s) -> [S::i16s; 2] {
     let pairs: S::u16s = values.bitcast();
     [(pairs & 0xff).bitcast(), (pairs >> 8).bitcast()]
 }
@@ -168,7 +223,7 @@ fn join_u16<S: Simd>(even: S::f32s, odd: S::f32s) -> S::u8s {
 
 /// `a · b / 2^15`, rounded. x86 has it as one instruction, which the compiler does not find alone.
 #[inline(always)]
-fn multiply_q15<S: Simd>(simd: S, a: S::i16s, b: S::i16s) -> S::i16s {
+pub(super) fn multiply_q15<S: Simd>(simd: S, a: S::i16s, b: S::i16s) -> S::i16s {
     #[cfg(target_arch = "x86_64")]
     {
         use core::arch::x86_64::{_mm_mulhrs_epi16, _mm256_mulhrs_epi16, _mm512_mulhrs_epi16};

@@ -10,12 +10,17 @@ use fearless_simd::{dispatch, prelude::*};
 use super::arithmetic::Arithmetic;
 use super::lanes::{Packing, counting};
 use super::level::level;
+use super::prefetch::prefetch;
 use super::vector::vector;
 use crate::geometry::Affine;
 use crate::pixels::{Depth, View};
 
 /// Pixels in a block: enough for the stores of one stage to be done when the next reads them.
 const BLOCK: usize = 128;
+
+/// No hardware foresees a slanted walk, so pixels are fetched for twice this many rows on. A cache line
+/// serves more rows or columns than that, so each row fetches for only so many of its pixels.
+const AHEAD: usize = 8;
 
 /// The size of one load, which holds two neighbouring pixels of `u8`.
 const PAIR: usize = 8;
@@ -34,10 +39,15 @@ pub(super) fn sample_row(
     let start = to_image.0.map(|[by_x, by_y, offset]| {
         by_x * (f64::from(columns.start) + 0.5) + by_y * (f64::from(y) + 0.5) + offset - 0.5
     });
+    let [dx, dy] = to_image.0.map(|row| (row[1] * 2.0 * AHEAD as f64) as isize);
     let line = Line {
         image,
         start,
         step: to_image.0.map(|row| row[0]),
+        ahead: dy
+            .wrapping_mul(image.stride() as isize)
+            .wrapping_add(dx.wrapping_mul(format.bytes() as isize)),
+        phase: y as usize % AHEAD,
     };
     match format.depth() {
         Depth::U8 => dispatch!(level(), simd => line.sample_bytes(simd, out)),
@@ -51,6 +61,9 @@ struct Line<'a> {
     image: View<'a>,
     start: [f64; 2],
     step: [f64; 2],
+    /// Bytes from a place to that of a later row, and the first pixel for which that is fetched.
+    ahead: isize,
+    phase: usize,
 }
 
 /// For each pixel of a block: the top left one of the four that it mixes, and how far past that it
@@ -99,6 +112,10 @@ impl Line<'_> {
         for (block, out) in out.chunks_mut(BLOCK * pixel).enumerate() {
             self.find_places(simd, block, &mut places);
             let count = (out.len() / pixel).min(BLOCK);
+            for &place in places.pixels[self.phase..].iter().step_by(AHEAD) {
+                let here = top.as_ptr().wrapping_add(place as usize * pixel);
+                prefetch(simd, here.wrapping_offset(self.ahead));
+            }
             for index in 0..count {
                 let at = places.pixels[index] as u32 as usize * pixel;
                 if at + PAIR <= bottom.len() {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::arithmetic::Arithmetic;
 use super::level::level;
-use super::prefetch::prefetch;
+use super::prefetch::{CACHE_LINE, prefetch};
 use super::vector::{WIDEST, load_short, vector};
 use crate::geometry::{Rect, Span};
 use crate::pixels::{Canvas, Depth, PixelFormat, View};
@@ -73,17 +73,7 @@ impl Mix {
         to: Rect,
     ) {
         match self.blend {
-            Blend::Alpha => {
-                let weights = T::uniform(simd, self.alpha);
-                mix_rect(
-                    simd,
-                    canvas,
-                    patch,
-                    to,
-                    #[inline(always)]
-                    |image, patch| T::lerp(simd, image, patch, weights),
-                );
-            }
+            Blend::Alpha => mix_rect(simd, canvas, patch, to, T::mixer(simd, self.alpha)),
             Blend::Transmit => mix_rect(
                 simd,
                 canvas,
@@ -204,17 +194,21 @@ fn mix_row<S: Simd>(
         vector(simd, &patch[last..], 0),
     );
     let first = (lanes - row.as_ptr().addr() % lanes) & !(unit - 1);
-    for (out, patch) in row[first..]
-        .chunks_exact_mut(lanes)
-        .zip(patch[first..].chunks_exact(lanes))
-    {
-        prefetch(simd, out.as_ptr().wrapping_offset(ahead[0]));
+    let (lines, rest) = row[first..].as_chunks_mut::<CACHE_LINE>();
+    let (patch_lines, patch_rest) = patch[first..].as_chunks::<CACHE_LINE>();
+    for (line, patch) in lines.iter_mut().zip(patch_lines) {
+        prefetch(simd, line.as_ptr().wrapping_offset(ahead[0]));
         prefetch(simd, patch.as_ptr().wrapping_offset(ahead[1]));
-        formula(
-            S::u8s::from_slice(simd, out),
-            S::u8s::from_slice(simd, patch),
-        )
-        .store_slice(out);
+        for at in (0..CACHE_LINE).step_by(lanes) {
+            formula(vector(simd, &line[at..], 0), vector(simd, &patch[at..], 0))
+                .store_slice(&mut line[at..][..lanes]);
+        }
+    }
+    for (out, patch) in rest
+        .chunks_exact_mut(lanes)
+        .zip(patch_rest.chunks_exact(lanes))
+    {
+        formula(vector(simd, out, 0), vector(simd, patch, 0)).store_slice(out);
     }
     head.store_slice(&mut row[..lanes]);
     tail.store_slice(&mut row[last..]);

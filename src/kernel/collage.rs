@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::bilinear::sample_row;
 use super::gather::Tap;
 use super::resample::Resampler;
-use super::row_order::RowOrder;
+
 use super::rows::StoredRows;
 use crate::geometry::{Affine, Size, raster};
 use crate::pixels::{Scan, View};
@@ -153,8 +153,8 @@ impl<'a> TilePainter<'a> {
         let Self { tile, image, .. } = *self;
         if self.upright.is_none() && tile.to_scan.is_upright() {
             let taps = Vec::from_iter(self.columns.clone().map(|x| tile.tap(0, x)));
-            let order = RowOrder::unchanged(image.format().channels());
-            let resampler = Resampler::new(&taps, image.format(), order);
+            let channels = image.format().channel_indices();
+            let resampler = Resampler::new(&taps, image.format(), channels);
             self.upright = resampler.map(|resampler| Box::new((resampler, StoredRows::new(image))));
         }
         match self.upright.as_deref_mut() {

@@ -98,6 +98,11 @@ impl Hsv {
     fn apply<S: Simd>(self, simd: S, [red, green, blue]: Band<S>) -> Band<S> {
         let value = red.max(green).max(blue);
         let chroma = value - red.min(green).min(blue);
+        let new_value = (value * self.value).min(value.max(self.white));
+        // The belt is grey, and so are whole datasets that are stored in colour.
+        if chroma.simd_eq(0.0).all_true() {
+            return [new_value; 3];
+        }
         let third = chroma + chroma;
         let half = third + chroma;
         let from_blue = red - green - third;
@@ -105,7 +110,6 @@ impl Hsv {
         let turned = value.simd_eq(red).select(green - blue, from_green) + chroma * self.sextants;
         let hue = turned.simd_gt(half).select(turned - half - half, turned);
 
-        let new_value = (value * self.value).min(value.max(self.white));
         let new_chroma = (chroma * self.saturation).min(value.max(chroma));
         let gain = new_chroma * new_value / (chroma * value).max(TINY);
         let zero = S::f32s::splat(simd, 0.0);

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::scalar::WHOLE;
-use super::vector::{WIDEST, load_short, vector};
+use super::vector::{WIDEST, vector};
 use crate::pixels::{Depth, PixelFormat};
 
 /// One [band](PixelFormat::bands) of some pixels, in the image's own scale.
@@ -35,22 +35,22 @@ impl<S: Simd> Packing<S> {
 
     /// The first pixels of `row`, which may be short.
     #[inline(always)]
-    fn load(&self, simd: S, row: &[u8]) -> S::u32s {
+    pub fn load(&self, simd: S, row: &[u8]) -> S::u32s {
         let bytes = match row.get(..S::u8s::LEN) {
             Some(whole) => S::u8s::from_slice(simd, whole),
-            None => load_short(simd, row),
+            None => vector(simd, &padded(row), 0),
         };
         bytes.swizzle_dyn(self.widen).bitcast()
     }
 
     /// Writes as many pixels as `row` has room for.
     #[inline(always)]
-    fn store(&self, pixels: S::u32s, row: &mut [u8]) {
+    pub fn store(&self, pixels: S::u32s, row: &mut [u8]) {
         let bytes = pixels.to_bytes().swizzle_dyn(self.narrow);
         let len = S::u32s::LEN * self.pixel;
         match row.get_mut(..len) {
             Some(whole) => whole.copy_from_slice(&bytes.as_slice()[..len]),
-            None => row.copy_from_slice(&bytes.as_slice()[..row.len()]),
+            None => store_short(bytes, row),
         }
     }
 
@@ -65,6 +65,21 @@ impl<S: Simd> Packing<S> {
             None => self.store(pixels, row),
         }
     }
+}
+
+/// Out of line, or the compiler merges it with the usual case into a call of `memcpy`.
+#[cold]
+#[inline(never)]
+fn padded(row: &[u8]) -> [u8; WIDEST] {
+    let mut bytes = [0; WIDEST];
+    bytes[..row.len()].copy_from_slice(row);
+    bytes
+}
+
+#[cold]
+#[inline(never)]
+fn store_short<S: Simd>(bytes: impl SimdBase<S, Element = u8>, row: &mut [u8]) {
+    row.copy_from_slice(&bytes.as_slice()[..row.len()]);
 }
 
 /// For pixels of one to four bytes, the shuffles that widen and narrow them.

@@ -16,11 +16,13 @@ mod lanes;
 mod level;
 mod mirror;
 mod noise;
+#[cfg(feature = "loader")]
+mod planes;
 mod prefetch;
 mod project;
 mod remap;
 mod resample;
-mod row_order;
+
 mod rows;
 mod scalar;
 mod shadow;
@@ -38,10 +40,12 @@ pub use level::SimdLevel;
 pub(crate) use level::{check_level, level};
 pub(crate) use noise::Grain;
 #[cfg(feature = "loader")]
-pub(crate) use prefetch::prefetch;
+pub(crate) use planes::split_planes;
+#[cfg(feature = "loader")]
+pub(crate) use prefetch::{CACHE_LINE, prefetch};
 pub(crate) use project::{Fusion, MAX_ITEM_SIDE, Texture, project};
 pub(crate) use remap::{Remap, Sink};
-pub(crate) use row_order::RowOrder;
+
 pub(crate) use rows::{MadeRows, StoredRows};
 pub(crate) use shadow::shadow;
 pub(crate) use texel::{Texel, metal};

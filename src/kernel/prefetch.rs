@@ -2,6 +2,8 @@
 
 use fearless_simd::Simd;
 
+pub(crate) const CACHE_LINE: usize = 64;
+
 /// Asks for a cache line early. Any address is harmless.
 #[inline(always)]
 pub(crate) fn prefetch<S: Simd>(simd: S, address: *const u8) {

@@ -6,7 +6,7 @@
 use super::gather::Tap;
 use super::mirror::mirror;
 use super::resample::Resampler;
-use super::row_order::RowOrder;
+
 use super::rows::Rows;
 use crate::geometry::{Rect, Size};
 use crate::pixels::Scan;
@@ -83,9 +83,9 @@ impl Remap {
         self.resized = true;
     }
 
-    /// Computes the output.
-    pub fn rows(&self, input: &mut dyn Rows, order: RowOrder<'_>, mut sink: Sink<'_>) {
-        let Some(mut resampler) = Resampler::new(&self.axes[0], input.format(), order) else {
+    /// Computes the output, with these channels of the input.
+    pub fn rows(&self, input: &mut dyn Rows, channels: &[usize], mut sink: Sink<'_>) {
+        let Some(mut resampler) = Resampler::new(&self.axes[0], input.format(), channels) else {
             return;
         };
         for (y, &tap) in self.axes[1].iter().enumerate() {

@@ -8,6 +8,11 @@ pub(crate) trait Rows {
 
     /// The tap's near and far row, each followed by [`SLACK`] more bytes.
     fn pair(&mut self, tap: Tap) -> [&[u8]; 2];
+
+    /// Bytes from one row to the next, or 0 if later rows cannot be fetched early.
+    fn stride(&self) -> usize {
+        0
+    }
 }
 
 /// The rows of an image in memory.
@@ -29,6 +34,10 @@ impl<'a> StoredRows<'a> {
 impl Rows for StoredRows<'_> {
     fn format(&self) -> PixelFormat {
         self.image.format()
+    }
+
+    fn stride(&self) -> usize {
+        self.image.stride()
     }
 
     fn pair(&mut self, tap: Tap) -> [&[u8]; 2] {

@@ -1,13 +1,17 @@
 //! Turning an image by a quarter.
 
-use fearless_simd::{dispatch, prelude::*, u8x64, u32x16};
+use fearless_simd::{dispatch, prelude::*};
 
+use super::lanes::Packing;
 use super::level::level;
-use super::prefetch::prefetch;
+use super::prefetch::{CACHE_LINE, prefetch};
 use crate::pixels::Scan;
 
-/// The side of the squares that are turned at once, so that each cache line is fetched once.
+/// The pixels of 32 bits in the widest vector. Wider pixels are turned in strips of as many.
 const TILE: usize = 16;
+
+/// Input rows that are turned together. Their cache lines then stay until they are used up.
+const BAND: usize = 64;
 
 /// The scan turned by 90°.
 pub(crate) fn quarter_turn(scan: &Scan, clockwise: bool) -> Scan {
@@ -71,49 +75,57 @@ impl Turn<'_> {
         }
     }
 
-    /// Widens a tile's pixels to 32 bits, and transposes them with four rounds of interleaving.
+    /// Turns squares that have a vector in each row.
     #[inline(always)]
-    fn by_vectors<S: Simd, const PIXEL: usize>(self, simd: S) {
-        let widen = u8x64::from_fn(simd, |byte| (byte / 4 * PIXEL + byte % 4) as u8);
-        let narrow = u8x64::from_fn(simd, |byte| ((byte / PIXEL * 4 + byte % PIXEL) % 64) as u8);
-        // The last tile of a side overlaps the one before it.
-        let starts = |side: usize| {
-            (0..side)
-                .step_by(TILE)
-                .map(move |start| start.min(side - TILE))
-        };
-        for left in starts(self.width) {
-            for column in starts(self.height) {
-                let mut tile = [u32x16::splat(simd, 0); TILE];
-                for (offset, vector) in tile.iter_mut().enumerate() {
-                    let pixels = &self.input
-                        [(self.rows(column + offset, left).0 * self.width + left) * PIXEL..];
-                    prefetch(simd, pixels.as_ptr().wrapping_add(64));
-                    *vector = load(simd, pixels).swizzle_dyn(widen).bitcast();
-                }
-                for _ in 0..4 {
-                    let before = tile;
-                    for (index, pair) in tile.as_chunks_mut().0.iter_mut().enumerate() {
-                        *pair = before[index].interleave(before[index + TILE / 2]).into();
-                    }
-                }
-                for (offset, vector) in tile.iter().enumerate() {
-                    let start = (self.rows(column, left + offset).1 * self.height + column) * PIXEL;
-                    prefetch(simd, self.output.as_ptr().wrapping_add(start + 128));
-                    self.output[start..][..TILE * PIXEL].copy_from_slice(
-                        &vector.to_bytes().swizzle_dyn(narrow).as_slice()[..TILE * PIXEL],
-                    );
+    fn by_vectors<S: Simd, const PIXEL: usize>(mut self, simd: S) {
+        let side = S::u32s::LEN;
+        let packing = Packing::new(simd, PIXEL);
+        // The last square of a side overlaps the one before it.
+        for band in (0..self.height).step_by(BAND) {
+            for left in (0..self.width).step_by(side) {
+                let left = left.min(self.width - side);
+                for column in (band..self.height.min(band + BAND)).step_by(side) {
+                    let column = column.min(self.height - side);
+                    self.turn_square::<S, PIXEL>(simd, &packing, column, left);
                 }
             }
         }
     }
-}
 
-/// The first 64 bytes, or all that there are.
-#[inline(always)]
-fn load<S: Simd>(simd: S, bytes: &[u8]) -> u8x64<S> {
-    match bytes.first_chunk::<64>() {
-        Some(whole) => u8x64::from_slice(simd, whole),
-        None => u8x64::from_fn(simd, |index| bytes.get(index).copied().unwrap_or(0)),
+    /// Widens the pixels to 32 bits, and transposes them by rounds of interleaving.
+    #[inline(always)]
+    fn turn_square<S: Simd, const PIXEL: usize>(
+        &mut self,
+        simd: S,
+        packing: &Packing<S>,
+        column: usize,
+        left: usize,
+    ) {
+        let side = S::u32s::LEN;
+        let mut square = [S::u32s::splat(simd, 0); TILE];
+        for (offset, vector) in square[..side].iter_mut().enumerate() {
+            let pixels =
+                &self.input[(self.rows(column + offset, left).0 * self.width + left) * PIXEL..];
+            prefetch(simd, pixels.as_ptr().wrapping_add(2 * CACHE_LINE));
+            *vector = packing.load(simd, pixels);
+        }
+        for _ in 0..side.ilog2() {
+            let before = square;
+            for (index, pair) in square[..side].as_chunks_mut().0.iter_mut().enumerate() {
+                *pair = before[index].interleave(before[index + side / 2]).into();
+            }
+        }
+        for (offset, &vector) in square[..side].iter().enumerate() {
+            let start = (self.rows(column, left + offset).1 * self.height + column) * PIXEL;
+            prefetch(
+                simd,
+                self.output.as_ptr().wrapping_add(start + BAND * PIXEL),
+            );
+            // What a whole vector spills is overwritten by the next square, unless the row ends.
+            match column + 2 * side <= self.height && PIXEL > 1 {
+                true => packing.store_ahead(vector, &mut self.output[start..][..S::u8s::LEN]),
+                false => packing.store(vector, &mut self.output[start..][..side * PIXEL]),
+            }
+        }
     }
 }

@@ -3,14 +3,15 @@
 //! Any flip, crop, resize and pad still pending, the change of layout, and normalising all happen
 //! row by row while the row is in the first-level cache.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::{Element, Layout, LoaderOptions};
-use crate::kernel::{RowOrder, level, prefetch};
+use crate::kernel::{CACHE_LINE, level, prefetch, split_planes};
 use crate::plan::LazyScan;
 use crate::{Channel, Depth, Error, PixelFormat, Result};
 
-const CACHE_LINE: usize = 64;
+/// Values that are scaled at once: whole pixels of any type, and whole vectors.
+const RUN: usize = 48;
 
 /// `white` is the scan's value of white, and `slot` has exactly its size.
 pub(super) fn write<T: Element>(
@@ -24,61 +25,61 @@ pub(super) fn write<T: Element>(
     if scan.format().colors() > options.channels {
         scan = LazyScan::new(scan.painted().rescaled(PixelFormat::new(depth, 1)?, 1.0));
     }
-    let channels = if scan.format().colors() == 1 {
-        [0; 4]
-    } else {
-        [0, 1, 2, 3]
-    };
-    let order = RowOrder {
-        channels: &channels[..options.channels],
-        planar: options.layout == Layout::Nchw,
-    };
-    let run = scan.size()[0] as usize * options.channels / order.planes();
-    let plane_len = slot.len() / order.planes();
-
-    // One gain and offset for each value of a row, so that both layouts share one flat loop.
     let (means, stds) = options.mean_and_std();
     let line = |channel: usize| {
         let mean = if T::NORMALISED { means[channel] } else { 0.0 };
         let std = if T::NORMALISED { stds[channel] } else { 1.0 };
-        (255.0 / white / std, -mean / std)
+        [255.0 / white / std, -mean / std]
     };
-    let as_they_are = !T::NORMALISED && depth == T::DEPTH && white == depth.white();
-    let lines: Vec<(f32, f32)> = (0..options.channels).map(line).collect();
-    let per_value = |part: fn(&(f32, f32)) -> f32| -> Vec<f32> {
-        let values = lines.iter().map(part);
-        if order.planar {
-            values
-                .flat_map(|value| std::iter::repeat_n(value, run))
-                .collect()
-        } else {
-            Vec::from_iter(values).repeat(run / lines.len())
-        }
+    let scaling = Scaling {
+        depth,
+        changes: T::NORMALISED || depth != T::DEPTH || white != depth.white(),
+        level: level(),
     };
-    let gains = per_value(|line| line.0);
-    let offsets = per_value(|line| line.1);
+    let lines = Vec::from_iter((0..options.channels).map(line));
+    match options.layout {
+        Layout::Nchw => write_planes(&scan, scaling, &lines, slot),
+        Layout::Nhwc => write_pixels(&scan, scaling, &lines, slot),
+    }
+    Ok(())
+}
 
-    let level = level();
-    scan.rows(order, &mut |y, row| {
-        for (plane, values) in row.chunks_exact(run * depth.bytes()).enumerate() {
-            let out = &mut slot[plane * plane_len + y as usize * run..][..run];
-            let gains = &gains[plane * run..];
-            let offsets = &offsets[plane * run..];
-            match depth {
-                _ if as_they_are => bytemuck::cast_slice_mut(out).copy_from_slice(values),
-                Depth::U8 => {
-                    dispatch!(level, simd => scale::<u8, 1, T>(simd, values, gains, offsets, out))
-                }
-                Depth::U16 => {
-                    dispatch!(level, simd => scale::<u16, 2, T>(simd, values, gains, offsets, out))
-                }
-                Depth::F32 => {
-                    dispatch!(level, simd => scale::<f32, 4, T>(simd, values, gains, offsets, out))
-                }
-            }
+fn write_planes<T: Element>(scan: &LazyScan, scaling: Scaling, lines: &[[f32; 2]], slot: &mut [T]) {
+    let format = scan.format();
+    let colors = format.colors();
+    let width = scan.size()[0] as usize;
+    let row_len = width * format.depth().bytes();
+    let plane_len = slot.len() / lines.len();
+    let patterns = Vec::from_iter(lines.chunks(1).map(Pattern::repeating));
+    let mut split = vec![0; colors * row_len];
+    scan.rows(&format.channel_indices()[..colors], &mut |y, row| {
+        let mut planes = row;
+        if colors > 1 {
+            split_planes(row, format.depth(), colors, &mut split);
+            planes = &split;
+        }
+        // Grey goes into every plane.
+        let inputs = planes.chunks_exact(row_len).cycle();
+        for ((plane, values), pattern) in
+            slot.chunks_exact_mut(plane_len).zip(inputs).zip(&patterns)
+        {
+            scaling.write(values, pattern, &mut plane[y as usize * width..][..width]);
         }
     });
-    Ok(())
+}
+
+fn write_pixels<T: Element>(scan: &LazyScan, scaling: Scaling, lines: &[[f32; 2]], slot: &mut [T]) {
+    let format = scan.format();
+    let channels = if format.colors() == 1 {
+        &[0; 4]
+    } else {
+        format.channel_indices()
+    };
+    let row_len = scan.size()[0] as usize * lines.len();
+    let pattern = Pattern::repeating(lines);
+    scan.rows(&channels[..lines.len()], &mut |y, row| {
+        scaling.write(row, &pattern, &mut slot[y as usize * row_len..][..row_len]);
+    });
 }
 
 /// Refuses to drop an energy, or to make one up.
@@ -98,24 +99,86 @@ fn check_channels(format: PixelFormat, channels: usize) -> Result<()> {
     ))
 }
 
+/// Gains and offsets for a run of values. Both layouts then share one flat loop.
+struct Pattern {
+    gains: [f32; RUN],
+    offsets: [f32; RUN],
+}
+
+impl Pattern {
+    /// `lines` has a gain and an offset for each interleaved channel.
+    fn repeating(lines: &[[f32; 2]]) -> Self {
+        let [gains, offsets] =
+            [0, 1].map(|part| std::array::from_fn(|value| lines[value % lines.len()][part]));
+        Self { gains, offsets }
+    }
+}
+
+/// From a scan's values to a batch's.
+#[derive(Clone, Copy)]
+struct Scaling {
+    depth: Depth,
+    /// If not, they are copied.
+    changes: bool,
+    level: Level,
+}
+
+impl Scaling {
+    fn write<T: Element>(self, values: &[u8], pattern: &Pattern, out: &mut [T]) {
+        match self.depth {
+            _ if !self.changes => dispatch!(self.level, simd => {
+                prefetch_after(simd, out);
+                bytemuck::cast_slice_mut(out).copy_from_slice(values);
+            }),
+            Depth::U8 => {
+                dispatch!(self.level, simd => scale::<u8, 1, T>(simd, values, pattern, out))
+            }
+            Depth::U16 => {
+                dispatch!(self.level, simd => scale::<u16, 2, T>(simd, values, pattern, out))
+            }
+            Depth::F32 => {
+                dispatch!(self.level, simd => scale::<f32, 4, T>(simd, values, pattern, out))
+            }
+        }
+    }
+}
+
 #[inline(always)]
 fn scale<V: Channel, const BYTES: usize, T: Element>(
     simd: impl Simd,
     values: &[u8],
-    gains: &[f32],
-    offsets: &[f32],
+    pattern: &Pattern,
     out: &mut [T],
 ) {
-    let next_row = out.as_ptr_range().end.cast::<u8>();
-    (0..size_of_val(out))
-        .step_by(CACHE_LINE)
-        .for_each(|line| prefetch(simd, next_row.wrapping_add(line)));
-    for (((out, value), gain), offset) in out
-        .iter_mut()
-        .zip(values.as_chunks::<BYTES>().0)
-        .zip(gains)
-        .zip(offsets)
-    {
-        *out = T::nearest(bytemuck::pod_read_unaligned::<V>(value).into() * gain + offset);
+    let row_bytes = size_of_val(out);
+    let (runs, rest) = values.as_chunks::<BYTES>().0.as_chunks::<RUN>();
+    let (out_runs, out_rest) = out.as_chunks_mut::<RUN>();
+    let scaled = |value: &[u8; BYTES], index: usize| {
+        let value: f32 = bytemuck::pod_read_unaligned::<V>(value).into();
+        T::nearest(value * pattern.gains[index] + pattern.offsets[index])
+    };
+    for (out, &run) in out_runs.iter_mut().zip(runs) {
+        // Spread over the row, the next row's loads overlap this one's arithmetic.
+        for line in (0..size_of_val(out)).step_by(CACHE_LINE) {
+            prefetch(
+                simd,
+                out.as_ptr().cast::<u8>().wrapping_add(row_bytes + line),
+            );
+        }
+        for index in 0..RUN {
+            out[index] = scaled(&run[index], index);
+        }
+    }
+    for index in 0..out_rest.len().min(rest.len()).min(RUN) {
+        out_rest[index] = scaled(&rest[index], index);
+    }
+}
+
+/// Asks for the next row of the batch, which is never in the cache.
+#[inline(always)]
+fn prefetch_after<T>(simd: impl Simd, row: &[T]) {
+    let next_row = row.as_ptr_range().end.cast::<u8>();
+    for line in (0..size_of_val(row)).step_by(CACHE_LINE) {
+        prefetch(simd, next_row.wrapping_add(line));
     }
 }

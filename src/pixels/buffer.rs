@@ -1,6 +1,7 @@
 //! Pixel storage that is reused, because faulting in fresh pages costs more than most transforms.
 
 use std::cell::RefCell;
+use std::marker::PhantomData;
 
 use super::Depth;
 
@@ -16,30 +17,47 @@ pub enum Buffer {
     U8(Vec<u8>),
     U16(Vec<u16>),
     F32(Vec<f32>),
+    /// Someone else's values, which are only read.
+    Shared(Depth, Box<dyn AsRef<[u8]> + Send + Sync>),
 }
 
-/// Evaluates `$body` with the vector inside a buffer.
+/// Shows values as bytes.
+pub(super) struct AsBytes<V, T>(pub V, pub PhantomData<T>);
+
+impl<V: AsRef<[T]>, T: bytemuck::Pod> AsRef<[u8]> for AsBytes<V, T> {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(self.0.as_ref())
+    }
+}
+
+/// Evaluates `$body` with the vector inside a buffer, or `$other` if it is shared.
 macro_rules! with_values {
-    ($buffer:expr, $values:ident => $body:expr) => {
+    ($buffer:expr, $values:ident => $body:expr, $shared:pat => $other:expr) => {
         match $buffer {
             Buffer::U8($values) => $body,
             Buffer::U16($values) => $body,
             Buffer::F32($values) => $body,
+            Buffer::Shared(_, $shared) => $other,
         }
     };
 }
 
 impl Buffer {
     pub(super) fn bytes(&self) -> &[u8] {
-        with_values!(self, values => bytemuck::cast_slice(values))
+        with_values!(self, values => bytemuck::cast_slice(values), shared => (**shared).as_ref())
     }
 
+    /// A shared buffer has none to write.
     pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
-        with_values!(self, values => bytemuck::cast_slice_mut(values))
+        with_values!(self, values => bytemuck::cast_slice_mut(values), _ => &mut [])
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
-        with_values!(self, values => values.shrink_to_fit());
+        with_values!(self, values => values.shrink_to_fit(), _ => ());
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        matches!(self, Self::Shared(..))
     }
 
     fn depth(&self) -> Depth {
@@ -47,11 +65,12 @@ impl Buffer {
             Self::U8(_) => Depth::U8,
             Self::U16(_) => Depth::U16,
             Self::F32(_) => Depth::F32,
+            Self::Shared(depth, _) => *depth,
         }
     }
 
     fn capacity_in_bytes(&self) -> usize {
-        with_values!(self, values => values.capacity()) * self.depth().bytes()
+        with_values!(self, values => values.capacity(), _ => 0) * self.depth().bytes()
     }
 }
 
@@ -102,7 +121,7 @@ impl Recycled {
         });
         Self(match (spare.ok().flatten(), depth) {
             (Some(mut spare), _) => {
-                with_values!(&mut spare, values => values.resize(len, Default::default()));
+                with_values!(&mut spare, values => values.resize(len, Default::default()), _ => ());
                 spare
             }
             (None, Depth::U8) => Buffer::U8(vec![0; len]),

@@ -163,6 +163,11 @@ impl PixelFormat {
         self.channels as usize
     }
 
+    /// 0, 1 and so on, for each channel.
+    pub(crate) fn channel_indices(self) -> &'static [usize] {
+        &[0, 1, 2, 3][..self.channels()]
+    }
+
     /// Whether the last channel is alpha.
     pub const fn has_alpha(self) -> bool {
         self.alpha

@@ -1,10 +1,11 @@
 //! An owned image, with what is known about its values.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use image::{DynamicImage, ImageBuffer, Pixel, RgbImage};
 
-use super::buffer::Recycled;
+use super::buffer::{AsBytes, Buffer, Recycled};
 use super::view::{Layout, with_buffer};
 use super::{AsCanvas, Canvas, Channel, Depth, PixelFormat, View, white};
 use crate::geometry::{BBox, Size};
@@ -43,19 +44,34 @@ impl Scan {
     ///
     /// Unless there are 1 to 4 channels, and as many values as they take.
     pub fn from_values<T: Channel>(values: Vec<T>, size: Size, channels: usize) -> Result<Self> {
-        let format = PixelFormat::untyped(T::DEPTH, channels)?;
-        let [width, height] = size;
-        if values.len() as u128 != u128::from(width) * u128::from(height) * channels as u128 {
-            let cause = format!(
-                "{} values are not {width}×{height}×{channels}",
-                values.len()
-            );
-            return Err(Error::invalid("image", cause));
-        }
-        Ok(Self::new(
-            Recycled(T::store(values)),
-            Layout::packed(size, format),
-        ))
+        let layout = layout_of::<T>(values.len(), size, channels)?;
+        Ok(Self::new(Recycled(T::store(values)), layout))
+    }
+
+    /// [`from_values`](Self::from_values) for pixels that stay their owner's. They are copied only
+    /// if a transform paints on them, and a warp reads them where they are.
+    ///
+    /// ```
+    /// use bgmix::prelude::*;
+    ///
+    /// let pixels: std::sync::Arc<[u8]> = [1, 2, 3].into();
+    /// let mut sample = Sample::new(bgmix::Scan::from_shared(pixels.clone(), [3, 1], 1)?, Vec::new())?;
+    /// HorizontalFlip.apply_sample(&mut sample, &mut Seed::new(0).rng(0, 0))?;
+    /// assert_eq!((sample.image.bytes(), &*pixels), (&[3, 2, 1][..], &[1, 2, 3][..]));
+    /// # Ok::<(), bgmix::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of `from_values`.
+    pub fn from_shared<T: Channel>(
+        values: impl AsRef<[T]> + Send + Sync + 'static,
+        size: Size,
+        channels: usize,
+    ) -> Result<Self> {
+        let layout = layout_of::<T>(values.as_ref().len(), size, channels)?;
+        let shared = Buffer::Shared(T::DEPTH, Box::new(AsBytes(values, PhantomData)));
+        Ok(Self::new(Recycled(shared), layout))
     }
 
     /// A scan with leftover contents, for a caller that writes every pixel.
@@ -154,11 +170,18 @@ impl Scan {
 
     /// Whether painting would first have to copy the pixels.
     pub(crate) fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.buffer) > 1
+        Arc::strong_count(&self.buffer) > 1 || self.buffer.0.is_shared()
+    }
+
+    fn own_buffer(&mut self) -> &mut Buffer {
+        if self.buffer.0.is_shared() {
+            self.buffer = Arc::new(Recycled::clone(&self.buffer));
+        }
+        &mut Arc::make_mut(&mut self.buffer).0
     }
 
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
-        Arc::make_mut(&mut self.buffer).0.bytes_mut()
+        self.own_buffer().bytes_mut()
     }
 
     /// The channel values, if `T` is their type.
@@ -167,8 +190,8 @@ impl Scan {
     }
 
     /// Takes the channel values, if `T` is their type.
-    pub fn into_values<T: Channel>(self) -> Option<Vec<T>> {
-        T::retrieve(std::mem::take(&mut Arc::unwrap_or_clone(self.buffer).0))
+    pub fn into_values<T: Channel>(mut self) -> Option<Vec<T>> {
+        T::retrieve(std::mem::take(self.own_buffer()))
     }
 
     /// Gives back the spare room of a reused buffer, for a scan that is to be kept.
@@ -269,6 +292,16 @@ impl Scan {
         };
         image.ok_or_else(|| Error::invalid("image", "it is too large for an `ImageBuffer`"))
     }
+}
+
+fn layout_of<T: Channel>(len: usize, size: Size, channels: usize) -> Result<Layout> {
+    let format = PixelFormat::untyped(T::DEPTH, channels)?;
+    let [width, height] = size;
+    if len as u128 != u128::from(width) * u128::from(height) * channels as u128 {
+        let cause = format!("{len} values are not {width}×{height}×{channels}");
+        return Err(Error::invalid("image", cause));
+    }
+    Ok(Layout::packed(size, format))
 }
 
 impl<P: Pixel<Subpixel: Channel>> TryFrom<ImageBuffer<P, Vec<P::Subpixel>>> for Scan {

@@ -6,7 +6,7 @@ use super::labels::Labels;
 use super::warp::Warp;
 use super::{DropReason, LazyScan, Needs, PowerFusion, Scene};
 use crate::geometry::{Mask, Rect, Size, check_size};
-use crate::kernel::{self, Blend, Feather, Mix, RowOrder};
+use crate::kernel::{self, Blend, Feather, Mix};
 use crate::pixels::{Color, View};
 use crate::sample::Sample;
 use crate::{Error, Result};
@@ -270,7 +270,7 @@ impl Scene<'_> {
         }
         let format = self.format();
         let mut canvas = self.canvas();
-        pixels.rows(RowOrder::unchanged(format.channels()), &mut |y, row| {
+        pixels.rows(format.channel_indices(), &mut |y, row| {
             let place = Rect::new(to.x, to.y + y, to.width, 1);
             mix.over(canvas.reborrow(), View::repeating(row, 1, format), place);
         });

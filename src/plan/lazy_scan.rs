@@ -2,9 +2,7 @@
 
 use super::tone::RowTone;
 use crate::geometry::{Rect, Size};
-use crate::kernel::{
-    Collage, MadeRows, Remap, RowOrder, Sink, StoredRows, quarter_turn, resize_antialiased,
-};
+use crate::kernel::{Collage, MadeRows, Remap, Sink, StoredRows, quarter_turn, resize_antialiased};
 use crate::pixels::{Canvas, Color, PixelFormat, Scan, View};
 use crate::sample::Bag;
 
@@ -155,8 +153,9 @@ impl LazyScan {
         }
     }
 
-    /// Hands each finished row to `sink`, with its number, in order.
-    pub fn rows(&self, order: RowOrder<'_>, sink: &mut dyn FnMut(u32, &[u8])) {
+    /// Hands each finished row to `sink`, with its number, in order. `channels` has the scan's
+    /// channel for each of a row's.
+    pub fn rows(&self, channels: &[usize], sink: &mut dyn FnMut(u32, &[u8])) {
         let identity;
         let remap = match &self.remap {
             Some(remap) => remap,
@@ -166,41 +165,54 @@ impl LazyScan {
             }
         };
         let Some(border) = self.border else {
-            return self.run(remap, order, Sink::Rows(sink));
+            return self.run(remap, channels, Sink::Rows(sink));
         };
         let [width, height] = border.size;
         let [left, top] = border.at;
         let fill = self.format().row_of(border.fill, border.white, 1);
-        let blank = order.arrange(&fill, self.format().depth(), width);
-        let plane_len = blank.len() / order.planes();
-        let indent = left as usize * plane_len / width as usize;
+        let values = Vec::from_iter(fill.chunks(self.format().depth().bytes()));
+        let pixel = Vec::from_iter(
+            channels
+                .iter()
+                .flat_map(|&channel| values[channel])
+                .copied(),
+        );
+        let blank = pixel.repeat(width as usize);
+        let indent = left as usize * pixel.len();
 
         let mut row = blank.clone();
         let mut next = 0;
         let mut frame = |y, inner: &[u8]| {
             (next..top + y).for_each(|y| sink(y, &blank));
-            let inner_planes = inner.chunks_exact(inner.len() / order.planes());
-            for (plane, inner) in row.chunks_exact_mut(plane_len).zip(inner_planes) {
-                plane[indent..][..inner.len()].copy_from_slice(inner);
-            }
+            row[indent..][..inner.len()].copy_from_slice(inner);
             sink(top + y, &row);
             next = top + y + 1;
         };
-        self.run(remap, order, Sink::Rows(&mut frame));
+        self.run(remap, channels, Sink::Rows(&mut frame));
         (next..height).for_each(|y| sink(y, &blank));
     }
 
     /// Runs the remap over the rows that the steps before it make.
-    fn run(&self, remap: &Remap, order: RowOrder<'_>, sink: Sink<'_>) {
+    fn run(&self, remap: &Remap, channels: &[usize], sink: Sink<'_>) {
         let image = self.scan.view();
         if self.collage.is_none() && self.tones.is_empty() {
-            return remap.rows(&mut StoredRows::new(image), order, sink);
+            return remap.rows(&mut StoredRows::new(image), channels, sink);
         }
-        let format = self.format();
         let [width, _] = self.size_before_remap();
-        let len = width as usize * format.bytes();
+        remap.rows(
+            &mut MadeRows::new(self.format(), width, self.row_maker()),
+            channels,
+            sink,
+        );
+    }
+
+    /// A function that writes a row as it is before the remap. It may overwrite what follows.
+    fn row_maker(&self) -> impl FnMut(u32, &mut [u8]) {
+        let image = self.scan.view();
+        let format = self.format();
+        let len = self.size_before_remap()[0] as usize * format.bytes();
         let mut painter = self.collage.as_ref().map(Collage::painter);
-        let make = |y, row: &mut [u8]| {
+        move |y, row| {
             match &mut painter {
                 Some(paint) => paint(y, row),
                 None => row[..len].copy_from_slice(image.row(y)),
@@ -208,8 +220,7 @@ impl LazyScan {
             for tone in &self.tones {
                 tone.apply(&mut row[..len], y, format);
             }
-        };
-        remap.rows(&mut MadeRows::new(format, width, make), order, sink);
+        }
     }
 
     /// The pixels, with all collected steps painted.
@@ -224,6 +235,9 @@ impl LazyScan {
     fn paint(&mut self) {
         let size = self.size();
         let format = self.format();
+        if self.collage.is_some() && self.remap.is_none() {
+            return *self = Self::new(self.made_rows());
+        }
         let remap = self.remap.take().unwrap_or_else(|| Remap::identity(size));
         let border = self.border.take();
         if border.is_none()
@@ -244,12 +258,23 @@ impl LazyScan {
             bytes: &mut painted.bytes_mut()[start..],
             stride,
         };
-        self.run(&remap, RowOrder::unchanged(format.channels()), sink);
+        self.run(&remap, format.channel_indices(), sink);
         // The border comes second, since the rows may spill into it.
         if let Some(border) = border {
             border.paint(painted.canvas(), remap.size());
         }
         *self = Self::new(painted);
+    }
+
+    fn made_rows(&self) -> Scan {
+        let mut made = Scan::scratch(self.size(), self.format());
+        let stride = made.view().stride();
+        let bytes = made.bytes_mut();
+        let mut make = self.row_maker();
+        for y in 0..self.size()[1] {
+            make(y, &mut bytes[y as usize * stride..]);
+        }
+        made
     }
 
     pub fn into_scan(mut self) -> Scan {

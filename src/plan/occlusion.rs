@@ -10,7 +10,7 @@ use crate::sample::Object;
 const FAINTEST: f32 = 0.01;
 
 /// A loss is read on about this many of an object's pixels.
-pub(crate) const PROBES: u64 = 512;
+pub(crate) const PROBES: u64 = 256;
 
 /// The objects of a scene, and the contrast that each may still lose.
 pub(crate) struct Allowance {
@@ -88,6 +88,7 @@ fn loss(pixels: &[Span], region: &[Span], darkness: impl Fn([u32; 2]) -> f32) ->
 }
 
 /// The fraction of the beam that a pixel takes, on average over its channels.
+#[inline]
 pub(crate) fn darkness(pixel: Option<[f32; 3]>, air: [f32; 3]) -> f32 {
     let Some(pixel) = pixel else { return 0.0 };
     let passed = |lane: usize| (pixel[lane] / air[lane]).clamp(0.0, 1.0);

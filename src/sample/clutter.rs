@@ -14,7 +14,7 @@ const CUTS: usize = 3;
 const GLANCE: u32 = 5;
 
 /// A larger window is read in cells of several pixels.
-const MOST_CELLS: u32 = 64;
+const MOST_CELLS: u32 = 48;
 
 /// The brightest and darkest parts of a window are read on this many cells, and at these ranks.
 const SAMPLES: usize = 199;

@@ -215,6 +215,7 @@ impl Place {
 }
 
 /// The colour of the image where `map` takes a pixel's centre.
+#[inline]
 fn pixel_at(image: View<'_>, map: Affine, pixel: [u32; 2]) -> Option<[f32; 3]> {
     let [x, y] = map.point(pixel.map(|at| at as f32 + 0.5));
     image

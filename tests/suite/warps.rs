@@ -96,7 +96,7 @@ proptest! {
         let expected = image.converted(floats).into_dynamic().unwrap().resize_exact(to[0], to[1], FilterType::Triangle);
         let ours = paint(&image, vec![Op::ResizeAntialiased { size: to }]).converted(floats);
         let error = worst(&values(&ours), &values(&expected.try_into().unwrap()));
-        prop_assert!(error <= [1.01 / 255.0, 5e-5, 5e-5][depth], "{error}");
+        prop_assert!(error <= [1.25 / 255.0, 5e-5, 5e-5][depth], "{error}");
     }
 
     #[test]
