@@ -80,6 +80,9 @@ def test_the_multi_process_launch_shares_each_epoch(yolo_bags, tmp_path, monkeyp
             start = DistributedDataParallel.__init__
             DistributedDataParallel.__init__ = lambda self, model, device_ids, **keywords: start(self, model, **keywords)
 
+        def final_eval(self):
+            """In several processes, this one step insists on a GPU."""
+
         def preprocess_batch(self, batch):
             with open(f"{log}{distributed.get_rank()}", "a") as file:
                 for name, plan in zip(batch["im_file"], batch["plans"], strict=True):
