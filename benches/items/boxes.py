@@ -4,6 +4,7 @@ python benches/items/boxes.py path/to/pidray-study test
 """
 
 import argparse
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ TURNS = 4
 TURN = {"type": "affine", "scale": 1, "translate": 0, "width": 2048, "height": 2048}
 
 
-def iou(a: NDArray[np.float32], b: NDArray[np.float32]) -> NDArray[np.float32]:
+def iou(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     shared = (np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).clip(0).prod(1)
     return np.asarray(shared / ((a[:, 2:] - a[:, :2]).prod(1) + (b[:, 2:] - b[:, :2]).prod(1) - shared))
 
@@ -43,13 +44,17 @@ def main() -> None:
         for epoch in range(TURNS):
             truth = None
             for rule in RULES:
-                out = bgmix.Transform(TURN | {"boxes": rule})(sample.image, sample.boxes, seed=0, epoch=epoch, index=index)
+                out = bgmix.Transform(TURN | {"boxes": rule})(
+                    sample.image, sample.boxes, seed=0, epoch=epoch, index=index
+                )
                 assert out.plan is not None
                 if truth is None:
                     truth = np.array([tight_box(mask, np.array(out.plan.ops[0]["matrix"])) for mask in sample.masks])
                 scores[rule].extend(iou(out.boxes, truth))
     for rule, values in scores.items():
-        print(f"{rule}: mean IoU {np.mean(values):.3f}, {np.mean(np.less(values, 0.5)):.1%} below 0.5, of {len(values)}")
+        print(
+            f"{rule}: mean IoU {np.mean(values):.3f}, {np.mean(np.less(values, 0.5)):.1%} below 0.5, of {len(values)}"
+        )
 
 
 if __name__ == "__main__":

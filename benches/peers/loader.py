@@ -1,10 +1,10 @@
 """The loader beside PyTorch's, on the same files and cores."""
 
 import os
-import subprocess
+import statistics
+import tempfile
 import time
 from collections.abc import Iterable, Sized
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,21 @@ from torch.utils.data import DataLoader, Dataset
 
 import bgmix
 import painters
-from measure import criterion, example, table, times
-from transforms import libraries
+from copies import Kind, copy_of
+from measure import criterion, table, times
 
-SETS = {"pidray-yolo-seg": "test", "sixray-voc": "train", "opixray-yolo": "test", "battery-txt": "all"}
+SETS: dict[str, tuple[str, str, Kind, int]] = {
+    "SIXray": ("sixray-voc", "train", "linked", 1),
+    "SIXray, ten times over": ("sixray-voc", "train", "linked", 10),
+    "OPIXray": ("opixray-study", "train", "linked", 1),
+    "PIDray as PNG": ("pidray-study", "test", "PNG", 1),
+    "PIDray as 16-bit grey PNG": ("pidray-study", "test", "16-bit PNG", 1),
+}
+BATCH = 16
+# The peer's rate does not depend on the size of the set, so it gets no more images than this.
+PEER_IMAGES = 640
+# bgmix is timed on at least this many.
+IMAGES = 3000
 MEAN, STD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)
 FIT = bgmix.Sequence(
     [
@@ -32,12 +43,11 @@ FIT = bgmix.Sequence(
 
 class Scans(Dataset[tuple[torch.Tensor, Any]]):
     def __init__(self, folder: Path, source: bgmix.Source, mode: str) -> None:
-        self.paths = [str(folder / key) for key in source.keys]
-        self.boxes = [source[index].boxes for index in range(len(source))]
-        self.mode = mode
+        chosen = range(0, len(source), -(-len(source) // PEER_IMAGES))
+        self.paths = [str(folder / source.keys[index]) for index in chosen]
+        self.boxes = [source[index].boxes for index in chosen]
+
         steps = [A.HorizontalFlip(), A.LongestMaxSize(512), A.PadIfNeeded(512, 512, position="top_left", fill=255)]
-        if mode == "dino":
-            steps = libraries(1, 1)["DINO pipeline"][0]
         if mode != "u8":
             steps.append(A.Normalize(MEAN, STD, max_pixel_value=1))
         self.compose = A.Compose(steps, A.BboxParams("pascal_voc", ["labels"], clip=True))
@@ -48,21 +58,15 @@ class Scans(Dataset[tuple[torch.Tensor, Any]]):
     def __getitem__(self, index: int) -> tuple[torch.Tensor, Any]:
         image, boxes = cv2.imread(self.paths[index], cv2.IMREAD_COLOR_RGB), self.boxes[index]
         assert image is not None
-        if self.mode != "dino":
-            painters.background_mixup(image, boxes.tolist())
+        painters.background_mixup(image, boxes.tolist())
         output = self.compose(image=image, bboxes=boxes, labels=np.zeros(len(boxes)))
         return torch.from_numpy(output["image"]).permute(2, 0, 1), output["bboxes"]
 
 
 def collate(items: list[tuple[torch.Tensor, Any]]) -> tuple[torch.Tensor, list[Any]]:
     images, boxes = zip(*items, strict=True)
-    if len({image.shape for image in images}) == 1:
-        # In a worker, this stacks straight into shared memory.
-        return torch.utils.data.default_collate(list(images)).contiguous(), list(boxes)
-    batch = torch.zeros(len(images), *np.max([image.shape for image in images], 0))
-    for slot, image in zip(batch, images, strict=True):
-        slot[:, : image.shape[1], : image.shape[2]] = image
-    return batch, list(boxes)
+    # In a worker, this stacks straight into shared memory.
+    return torch.utils.data.default_collate(list(images)).contiguous(), list(boxes)
 
 
 def rate(loader: Iterable[tuple[Sized, ...]], seconds: float) -> float:
@@ -75,45 +79,60 @@ def rate(loader: Iterable[tuple[Sized, ...]], seconds: float) -> float:
     return images / (time.perf_counter() - start)
 
 
-def pytorch(scans: Scans) -> tuple[float, int]:
-    """Return the rate at the best number of workers, and that number."""
+def pytorch(scans: Scans) -> float:
+    """Return the rate at the best number of workers."""
     cores = os.cpu_count() or 1
     return max(
-        (rate(DataLoader(scans, 16, True, num_workers=n, persistent_workers=n > 0, collate_fn=collate), 0.5), n)
-        for n in {0, cores, cores + 1}
+        rate(DataLoader(scans, BATCH, True, num_workers=n, persistent_workers=n > 0, collate_fn=collate), 0.5)
+        for n in (0, cores, cores + 1)
     )
 
 
-def rust(folder: Path, split: str, epochs: int, *options: object) -> float:
-    command = example("throughput", folder, "--split", split, "--epochs", epochs, *options)
-    return float(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()[-2])
+def ours(source: bgmix.Source, transform: Any = FIT, **options: Any) -> float:
+    """Return the median rate of the epochs after the first."""
+    loader = bgmix.Loader(source, transform, size=512, batch_size=BATCH, **options)
+    rates = []
+    for _ in range(1 + -(-IMAGES // len(source))):
+        start = time.perf_counter()
+        rates.append(sum(len(batch.images) for batch in loader) / (time.perf_counter() - start))
+    return statistics.median(rates[1:])
 
 
 def throughput(data: Path | None) -> None:
     if data is None:
         return
-    rows, scaling = [], []
-    for name, split in SETS.items():
-        folder, source = data / name, bgmix.Dataset(data / name, split)
-        epochs = max(8, 600 // len(source))
-        peers = {mode: pytorch(Scans(folder, source, mode)) for mode in ("f32", "u8")}
-        cases = [("f32", "f32", []), ("f32, cached", "f32", ["--cache"]), ("u8", "u8", ["--u8"])]
-        if name == "pidray-yolo-seg":
-            peers["dino"] = pytorch(Scans(folder, source, "dino"))
-            cases.append(("DINO pipeline", "dino", ["--config", "dino"]))
-        for output, mode, options in cases:
-            ours, (peer, workers) = rust(folder, split, epochs, *options), peers[mode]
-            rows.append([name, output, ours, peer, workers, times(ours / peer)])
-        arguments = folder, split, epochs, "--threads"
-        one, two = rust(*arguments, 1), rust(*arguments, 2)
-        # Two processes that share nothing show how far the machine itself scales.
-        with ThreadPoolExecutor() as pool:
-            apart = sum(future.result() for future in [pool.submit(rust, *arguments, 1) for _ in range(2)])
-        python = rate(bgmix.Loader(source, FIT, size=512, threads=2), 1.5)  # type: ignore[arg-type]
-        scaling.append([name, one, two, times(two / one), times(apart / one), python, f"{python / two:.0%}"])
-    table("The loader, in images a second", ["set", "output", "bgmix", "PyTorch", "its workers", "gain"], rows)
-    header = ["set", "one thread", "two threads", "gain", "gain of two processes", "two threads, from Python", "share"]
-    table("Threads and Python, in images a second", header, scaling)
+    rows = []
+    for name, (root, split, kind, copies) in SETS.items():
+        with copy_of(data / root, split, kind, copies) as folder:
+            source = bgmix.Dataset(folder)
+            peer = pytorch(Scans(folder, source, "f32"))
+            rates = [ours(source), ours(source, cache_bytes=16 << 30)]
+            with tempfile.TemporaryDirectory() as cache:
+                # Writing the entries out would go on in the background of the timed epochs.
+                for _ in bgmix.Loader(source, size=32, cache_dir=cache):
+                    pass
+                os.sync()
+                rates.append(ours(source, cache_dir=cache))
+            row: list[object] = [name, peer, *(f"{own:,.0f} ({times(own / peer)})" for own in rates)]
+            own, peer = ours(source, dtype="uint8"), pytorch(Scans(folder, source, "u8"))
+            rows.append([*row, f"{own:,.0f} ({times(own / peer)})"])
+    header = ["set", "PyTorch", "bgmix", "in memory", "on disk", "bgmix, u8"]
+    table("The loader, in images a second", header, rows)
+
+
+def projection(data: Path | None) -> None:
+    if data is None:
+        return
+    rows = []
+    projecting = bgmix.Sequence([{"type": "threat_projection", "probability": 0.5}, *FIT.config["steps"][1:]])
+    for root, split, copies in ("sixray-voc", "train", 1), ("sixray-voc", "train", 10), ("pidray-study", "train", 1):
+        with copy_of(data / root, split, times=copies) as folder, tempfile.TemporaryDirectory() as parent:
+            source, library = bgmix.Dataset(folder), Path(parent, "library")
+            bgmix.cut_items(source, library)
+            paper = ours(source)
+            shares = [ours(source, projecting) / paper, ours(source, projecting, bank=library) / paper]
+            rows.append([root, len(source), paper, *(f"{share:.0%}" for share in shares)])
+    table("The loader with projection", ["set", "images", "`paper`, a second", "from boxes", "from a library"], rows)
 
 
 def stages(data: Path | None) -> None:

@@ -32,13 +32,14 @@ TABLES = {
     "training": training.transforms,
     "yolo": yolo.throughput,
     "loader": loader.throughput,
+    "projection": loader.projection,
     "stages": loader.stages,
     "coco": files.coco,
     "augment": files.augment,
 }
 
 
-FROM_PYTHON = {"training", "yolo"}
+FROM_PYTHON = {"training", "yolo", "loader", "projection"}
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ from torchvision.transforms import v2
 import bgmix
 import recipes
 from measure import DRAWS, SEED, Image, microseconds, require_close, table, times
+from painters import Op
 
 SETS = {"pidray-study": "test", "sixray-voc": "val", "opixray-study": "train"}
 SCANS = 4
@@ -90,7 +91,7 @@ def quarter_turn_in_augrs(samples: list[bgmix.Sample]) -> Callable[[int], object
 def by_opencv(name: str, samples: list[bgmix.Sample], bank: bgmix.Source) -> Callable[[int], object]:
     """Return a call in which OpenCV paints our plans. It draws nothing, and moves no labels."""
     donors = {key: bank[index].image for index, key in enumerate(bank.keys)}
-    plans = []
+    plans: list[list[Op]] = []
 
     def paint(image: Image, index: int) -> Image:
         for op in plans[index]:
@@ -145,8 +146,10 @@ def compare(name: str, samples: list[bgmix.Sample], bank: bgmix.Source) -> list[
     # A crop is all labels and no pixels, so OpenCV has nothing to compare.
     if CASES[name]["type"] != "random_crop":
         peers["OpenCV"] = microseconds(by_opencv(name, samples, bank))
-    if name == "quarter turn":
-        peers["augrs"] = microseconds(quarter_turn_in_augrs(samples))
+
     ours = on_fresh_scans(lambda: by_bgmix(name, samples, bank), CASES[name]["type"] in IN_PLACE)
     fastest = min(peers, key=lambda library: peers[library])
-    return [ours, f"{times(peers[fastest] / ours)} {fastest}"]
+    cell = f"{times(peers[fastest] / ours)} {fastest}"
+    if name == "quarter turn":
+        cell += f", {times(microseconds(quarter_turn_in_augrs(samples)) / ours)} augrs"
+    return [ours, cell]
