@@ -1,6 +1,6 @@
 """What the Ultralytics trainer's batches cost beyond the loader's own, at 640.
 
-    python benches/peers/yolo_trainer.py path/to/pidray-yolo-seg test
+python benches/peers/yolo_trainer.py path/to/pidray-yolo-seg test
 """
 
 import shutil
@@ -37,7 +37,9 @@ def compare(data: Path, task: str, cache: bool) -> str:
     rounds = [(seconds(adapted.loader.epoch(0)), seconds(adapted)) for _ in range(ROUNDS)]
     rate = len(adapted.dataset) / statistics.median(plain for plain, _ in rounds)
     added = statistics.median(through / plain - 1 for plain, through in rounds)
-    return f"{task}, {'cached' if cache else 'from files'}: {rate:.0f} images a second, and the adapter adds {added:+.1%}"
+    return (
+        f"{task}, {'cached' if cache else 'from files'}: {rate:.0f} images a second, and the adapter adds {added:+.1%}"
+    )
 
 
 def main() -> None:

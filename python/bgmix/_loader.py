@@ -60,7 +60,7 @@ class Loader:
         balanced: Let images with rare classes come more often.
         weights: Each sample's relative chance.
         evaluation: Every image exactly once over all ranks, in order.
-        rank: This process's number among `world_size`. Unless one of the two is given, they are those of
+        rank: This process's number among `world_size`. By default both are those of
             PyTorch's process group when an epoch starts, or 0 and 1 if there is none.
         threads: 0 for one a core.
         prefetch: The most batches that are ready or under way.
@@ -193,13 +193,14 @@ class Loader:
         return self._built[1]
 
     def _group_ranks(self) -> dict[str, int]:
-        """Return the rank and world size of PyTorch's process group, if there is one and the user gave neither."""
+        """Return the rank and world size of PyTorch's process group, unless the user chose another division."""
         distributed = sys.modules.get("torch.distributed")
-        if distributed is None or self._options.keys() & {"rank", "world_size"}:
+        if distributed is None or not distributed.is_available() or not distributed.is_initialized():
             return {}
-        if not distributed.is_available() or not distributed.is_initialized():
+        world_size = distributed.get_world_size()
+        if "rank" in self._options or self._options.get("world_size", world_size) != world_size:
             return {}
-        return {"rank": distributed.get_rank(), "world_size": distributed.get_world_size()}
+        return {"rank": distributed.get_rank(), "world_size": world_size}
 
     def _unpack(self, unpacked: tuple[Any, ...]) -> Batch:
         batch = unpack_batch(unpacked)

@@ -97,6 +97,8 @@ def test_lightning_resumes_at_the_end_of_an_epoch_and_in_the_middle(tmp_path):
 def one_rank(rank, loader, folder):
     torch.distributed.init_process_group("gloo", f"file://{folder}/store", rank=rank, world_size=2)
     (folder / f"{rank}.json").write_text(json.dumps([summary(batch) for _ in range(2) for batch in loader]))
+    assert len(new_loader(world_size=1)) == 4
+    assert next(iter(new_loader(world_size=2))).indices == next(loader.epoch(0)).indices
     torch.distributed.destroy_process_group()
 
 

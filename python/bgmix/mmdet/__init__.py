@@ -15,7 +15,6 @@ from mmdet.structures.bbox import BaseBoxes
 from mmdet.structures.mask import BitmapMasks, PolygonMasks
 from numpy.typing import NDArray
 
-from . import _classes
 from .._bank import Bank
 from .._dataset import Dataset, Path
 from .._per_object import are_the_same, gather, require_masks
@@ -23,6 +22,7 @@ from .._sample import Polygons, Sample
 from .._seed import draw_from_numpy
 from .._transform import Config, Transform
 from .._transforms import BackgroundMixup
+from . import _classes
 
 FLOAT_WHITE = 255
 """MMDetection's float images still run to 255."""

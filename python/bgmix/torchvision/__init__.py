@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from torchvision import tv_tensors
 from torchvision.transforms.v2 import functional
 
-from . import _pil
 from .._bank import Bank, Donors, as_bank
 from .._per_object import are_the_same, gather, require_masks
 from .._sample import Sample
-from ._inputs import KEY_POINTS, Inputs
 from .._transform import Config, Transform
 from .._transforms import BackgroundMixup
+from . import _pil
+from ._inputs import KEY_POINTS, Inputs
 
 PER_IMAGE = ("image_id", "size", "orig_size")
 """Keys that torchvision's and DETR's references use for the whole image."""

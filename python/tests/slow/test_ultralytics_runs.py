@@ -78,7 +78,9 @@ def test_the_multi_process_launch_shares_each_epoch(yolo_bags, tmp_path, monkeyp
 
         def _setup_ddp(self):
             start = DistributedDataParallel.__init__
-            DistributedDataParallel.__init__ = lambda self, model, device_ids, **keywords: start(self, model, **keywords)
+            DistributedDataParallel.__init__ = lambda self, model, device_ids, **keywords: start(
+                self, model, **keywords
+            )
 
         def final_eval(self):
             """In several processes, this one step insists on a GPU."""
