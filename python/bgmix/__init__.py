@@ -7,7 +7,7 @@
 >>> plan.ops[0]["type"]
 'color_patch'
 
-`bgmix.ultralytics`, `bgmix.ultralytics`, `bgmix.mmdet` and `bgmix.torchvision` plug the transforms into those libraries.
+`bgmix.ultralytics`, `bgmix.mmdet` and `bgmix.torchvision` plug the transforms into those libraries.
 """
 
 import importlib

@@ -22,7 +22,7 @@ from ._transforms import Sequence
 OFTEN = 1 / 3
 """A transform that leaves something out of more than this fraction of a batch hardly works."""
 
-_NOT_OPTIONS = ("self", "source", "transform", "transform_from", "bank", "dtype", "masks", "mask_stride")
+_NOT_OPTIONS = ("self", "source", "transform", "transform_from", "bank", "dtype", "masks", "mask_stride", "mask_margin")
 """The arguments of a `Loader` that are not fields of Rust's `LoaderOptions`."""
 
 _running: weakref.WeakSet[_native.Epoch] = weakref.WeakSet()
@@ -57,6 +57,7 @@ class Loader:
         fill: The colour of padding; white by default.
         masks: Whether batches have masks.
         mask_stride: How many times smaller than the images their sides are.
+        mask_margin: How far they reach past their objects, up to one pixel of the image.
         balanced: Let images with rare classes come more often.
         weights: Each sample's relative chance.
         evaluation: Every image exactly once over all ranks, in order.
@@ -88,6 +89,7 @@ class Loader:
         fill: tuple[int, int, int] | None = None,
         masks: bool = False,
         mask_stride: int = 1,
+        mask_margin: float = 0,
         seed: int = 0,
         shuffle: bool = True,
         balanced: bool = False,
@@ -107,6 +109,8 @@ class Loader:
             raise ValueError(f"dtype must be float32 or uint8, not {np.dtype(dtype)}")
         if mask_stride < 1:
             raise ValueError(f"mask_stride: {mask_stride} is not positive")
+        if not 0 <= mask_margin <= 1:
+            raise ValueError(f"mask_margin: {mask_margin} is outside 0..=1")
         self._source = as_source(source)
         if size is not None and np.ndim(size) == 0:
             options["size"] = size, size
@@ -120,7 +124,7 @@ class Loader:
         self._later = {epoch: Transform(config) for epoch, config in (transform_from or {}).items()}
         self._bank = as_bank(bank)
         self._normalises = np.dtype(dtype) == np.float32
-        self._mask_stride = mask_stride if masks else None
+        self._masks = (mask_stride, mask_margin) if masks else None
         self._start = (0, 0)
         """The epoch and the batch at which the next pass starts."""
         self._reached = (0, 0)
@@ -146,7 +150,7 @@ class Loader:
 
     def epoch(self, epoch: int, start_batch: int = 0) -> Iterator[Batch]:
         """Start an epoch, at a later batch if resuming. Dropping the iterator stops its threads."""
-        batches = self._for_this_rank().resume(epoch, start_batch, self._mask_stride)
+        batches = self._for_this_rank().resume(epoch, start_batch, self._masks)
         _running.add(batches)
         return map(self._unpack, batches)
 

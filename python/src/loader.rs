@@ -59,13 +59,13 @@ impl Loader {
         }))
     }
 
-    /// With a `mask_stride`, batches have masks, that many times smaller than their images.
+    /// Batches have masks if `masks` gives their stride and their margin.
     fn resume(
         &self,
         py: Python<'_>,
         epoch: u64,
         batch: usize,
-        mask_stride: Option<NonZeroU32>,
+        masks: Option<(NonZeroU32, f32)>,
     ) -> PyResult<Epoch> {
         let batches = py.detach(|| match &self.0 {
             Typed::Float(loader) => loader.resume(epoch, batch).map(Typed::Float),
@@ -73,7 +73,7 @@ impl Loader {
         });
         Ok(Epoch {
             batches: Mutex::new(Some(batches.or_raise()?)),
-            masks: mask_stride.map(|stride| MaskForm::Bitmaps { stride }),
+            masks: masks.map(|(stride, margin)| MaskForm::Bitmaps { stride, margin }),
             process: std::process::id(),
         })
     }

@@ -14,8 +14,8 @@ use crate::{OrRaise, arrays};
 /// How Python gets masks. An object without one has its box as one.
 #[derive(Clone, Copy)]
 pub enum MaskForm {
-    /// N×H×W, `stride` times smaller than the image.
-    Bitmaps { stride: NonZeroU32 },
+    /// N×H×W, `stride` times smaller than the image, and grown by `margin` of its pixels.
+    Bitmaps { stride: NonZeroU32, margin: f32 },
     /// For each object a list of K×2 arrays.
     Polygons,
 }
@@ -23,6 +23,7 @@ pub enum MaskForm {
 impl MaskForm {
     pub const FULL_SIZE: Self = Self::Bitmaps {
         stride: NonZeroU32::MIN,
+        margin: 0.0,
     };
 }
 
@@ -47,7 +48,7 @@ pub fn to_arrays<'py>(
     masks: Option<MaskForm>,
 ) -> PyResult<Labels<'py>> {
     let masks = masks.map(|form| match form {
-        MaskForm::Bitmaps { stride } => bitmaps(py, objects, size, stride),
+        MaskForm::Bitmaps { stride, margin } => bitmaps(py, objects, size, stride, margin),
         MaskForm::Polygons => polygons(py, objects, size),
     });
     let kept = |object: &Object| object.origin.kept().map_or(-1, |index| index as i64);
@@ -72,6 +73,7 @@ fn bitmaps<'py>(
     objects: &[Object],
     size: Size,
     stride: NonZeroU32,
+    margin: f32,
 ) -> PyResult<Bound<'py, PyAny>> {
     let reduced @ [width, height] = size.map(|side| side / stride);
     let shape = [objects.len(), height as usize, width as usize];
@@ -81,22 +83,25 @@ fn bitmaps<'py>(
         PyMemoryError::new_err(format!("there is no memory for masks of {shape:?}"))
     })?;
     for object in objects {
-        bitmaps.extend(if reduced == size {
+        bitmaps.extend(if reduced == size && margin == 0.0 {
             object.to_bitmap(size)
         } else {
-            shrunk(object, size, reduced)?.to_bitmap(reduced)
+            shrunk(object, size, reduced, margin)?.to_bitmap(reduced)
         });
     }
     Ok(PyArray1::from_vec(py, bitmaps).reshape(shape)?.into_any())
 }
 
 /// The object's box and mask in a smaller copy of its image.
-fn shrunk(object: &Object, from: Size, to: Size) -> PyResult<Object> {
+fn shrunk(object: &Object, from: Size, to: Size, margin: f32) -> PyResult<Object> {
     let edges = object.bbox.xyxy();
     let scaled = |edge: usize| edges[edge] * to[edge % 2] as f32 / from[edge % 2] as f32;
     let bbox = BBox::try_from(std::array::from_fn(scaled)).or_raise()?;
     Ok(Object {
-        mask: object.mask.as_ref().map(|mask| mask.resized(from, to)),
+        mask: object
+            .mask
+            .as_ref()
+            .map(|mask| mask.resized(from, to, margin)),
         ..Object::new(bbox, object.class)
     })
 }

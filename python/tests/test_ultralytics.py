@@ -39,14 +39,16 @@ def kinds(plan):
     return [op["type"] for op in plan.ops]
 
 
-@pytest.mark.parametrize("overlap", [True, False])
-def test_without_augmentation_a_batch_is_ultralytics_own(data, overlap):
+@pytest.mark.parametrize(("overlap", "ratio"), [(True, 4), (False, 2), (False, 1)])
+def test_without_augmentation_a_batch_is_ultralytics_own(data, overlap, ratio):
     from ultralytics.models.yolo.segment import SegmentationTrainer
 
-    options = STILL | {"task": "segment", "imgsz": 512, "mask_ratio": 2, "overlap_mask": overlap, "augmentations": []}
+    options = STILL | {"task": "segment", "imgsz": 512, "mask_ratio": ratio, "overlap_mask": overlap}
+    options["augmentations"] = []
     ours = first_batch(data, **options)
     theirs = next(iter(loader_of(SegmentationTrainer, data, **options)))
     assert ours.keys() >= theirs.keys() - {"ratio_pad"}
+    assert ours["masks"].count_nonzero() / theirs["masks"].count_nonzero() == pytest.approx(1, abs=0.04)
 
     def objects_of(batch, file):
         """Return an image's classes, boxes and masks, from left to right, and its map of classes."""
@@ -63,11 +65,8 @@ def test_without_augmentation_a_batch_is_ultralytics_own(data, overlap):
         classes, boxes, masks, class_map = objects_of(ours, file)
         their_classes, their_boxes, their_masks, their_map = objects_of(theirs, file)
         assert torch.equal(classes, their_classes) and torch.allclose(boxes, their_boxes, atol=2e-3)
-        # Theirs also hold the pixels that a polygon's edges touch, even along the seam to a hole.
-        widened = torch.nn.functional.max_pool2d(masks.float(), 3, 1, 1).bool()
-        # On one plane, either of two objects of nearly one size may also lie on top.
-        assert ((masks & their_masks).sum((1, 2)) > (0.8 if overlap else 0.95) * masks.sum((1, 2))).all()
-        assert ((their_masks & widened).sum((1, 2)) > 0.85 * their_masks.sum((1, 2))).all()
+        # They draw the seam to a polygon's hole too, and either of two objects of nearly one size may lie on top.
+        assert ((masks & their_masks).sum((1, 2)) > (0.7 if overlap else 0.8) * (masks | their_masks).sum((1, 2))).all()
         assert (class_map == their_map)[masks.any(0)].float().mean() > 0.95
 
 

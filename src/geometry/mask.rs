@@ -138,10 +138,27 @@ impl Mask {
         outline::of(&self.spans(size))
     }
 
-    /// The mask once its image has been resized `from` one size `to` another.
+    /// The mask once its image has been resized `from` one size `to` another. A new pixel is in it
+    /// if its centre is, or the point `margin` old pixels to its left or right, above or below.
     #[must_use]
-    pub fn resized(&self, from: Size, to: Size) -> Self {
-        self.mapped(Affine::resize(from, to), to)
+    pub fn resized(&self, from: Size, to: Size, margin: f32) -> Self {
+        let resize = Affine::resize(from, to);
+        if margin == 0.0 {
+            return self.mapped(resize, to);
+        }
+        let step = f64::from(margin);
+        let shifts = [
+            [0.0, 0.0],
+            [step, 0.0],
+            [-step, 0.0],
+            [0.0, step],
+            [0.0, -step],
+        ];
+        let shifted = |[x, y]: [f64; 2]| {
+            let map = Affine::translate(x, y).then(resize);
+            self.mapped(map, to).spans(to).into_owned()
+        };
+        Self::from_spans(span::union(shifts.into_iter().flat_map(shifted).collect()))
     }
 
     pub(crate) fn spans(&self, size: Size) -> Cow<'_, [Span]> {

@@ -76,6 +76,7 @@ class Base(DetectionTrainer):  # type: ignore[misc]
             channels=channels,
             masks=self.args.task == "segment",
             mask_stride=self.args.mask_ratio,
+            mask_margin=_mask_margin(self.args.mask_ratio),
             seed=self.args.seed,
             balanced=self.bgmix_balanced,
             drop_last=drop_last,
@@ -126,3 +127,12 @@ class Base(DetectionTrainer):  # type: ignore[misc]
         if kind not in ("false", "none"):
             raise ValueError(f"cache={self.args.cache!r} is not one of True, False, 'ram' and 'disk'")
         return {}
+
+
+def _mask_margin(ratio: int) -> float:
+    """Return how many pixels Ultralytics' masks reach past their polygons. It validates against such masks.
+
+    It fills every pixel that an edge touches, which adds half a pixel. Shrinking by an even ratio rounds up between
+    two pixels, which adds another half.
+    """
+    return 0.5 if ratio % 2 else 1
