@@ -112,7 +112,7 @@ fn run(args: Args) -> Result<()> {
             // Boxes on the command line have no class that the bank's could clash with.
             bank
         }
-        Some(bank) => bank.for_source(&source)?,
+        Some(bank) => bank.for_samples(&Bank::new(Arc::clone(&source)))?,
         None => Bank::new(Arc::clone(&source)),
     };
     let (sheet, skipped) = Sheet::of_draws(&source, rows, pipeline.as_ref(), &bank, seed)?;

@@ -1,6 +1,8 @@
 """Batches for training."""
 
 import atexit
+import numbers
+import os
 import sys
 import warnings
 import weakref
@@ -8,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
 from ._bank import Donors, as_bank, open_native
@@ -119,6 +121,15 @@ class Loader:
         for name in options.keys() & {"mean", "std"}:
             if np.size(options[name]) != 3 or options["channels"] in (2, 4):
                 options[f"channel_{name}"] = np.ravel(options.pop(name))
+        if weights is not None:
+            options["weights"] = _plain_weights(weights)
+        if cache_dir is not None:
+            options["cache_dir"] = os.path.expanduser(cache_dir)
+        elif cache_dir_bytes is not None:
+            raise ValueError("cache_dir_bytes: there is no cache_dir for it to limit")
+        for epoch in transform_from or {}:
+            if not isinstance(epoch, numbers.Integral) or epoch < 0:
+                raise ValueError(f"transform_from: {epoch!r} is not an epoch, which counts from 0")
         self._options = options
         self._transform = Sequence([]) if transform is None else Transform(transform)
         self._later = {epoch: Transform(config) for epoch, config in (transform_from or {}).items()}
@@ -238,3 +249,12 @@ class _Pass(Iterator[Batch]):
             is_last = self._batch == self._count
             loader._reached = (self._epoch + 1, 0) if is_last else (self._epoch, self._batch)
         return next(self._batches)
+
+
+def _plain_weights(weights: ArrayLike) -> NDArray[np.float32]:
+    """JSON, which carries the options, has no NaN for the native code to refuse."""
+    with np.errstate(over="ignore"):
+        plain = np.asarray(weights, np.float32)
+    for index in np.flatnonzero(~np.isfinite(plain))[:1]:
+        raise ValueError(f"weights: {np.ravel(weights)[index]}, at index {index}, is not a finite float32")
+    return plain

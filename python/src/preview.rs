@@ -25,7 +25,7 @@ pub fn preview<'py>(
     let pipeline = transform.map(Transform::pipeline).transpose()?;
     let draw = || -> bgmix::Result<_> {
         let donors = match bank {
-            Some(Bank(bank)) => bank.clone().for_source(&source.samples)?,
+            Some(Bank(bank)) => bank.clone().for_samples(&source.bank)?,
             None => source.bank.clone(),
         };
         let seed = Seed::new(seed);

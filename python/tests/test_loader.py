@@ -116,3 +116,17 @@ def test_masks_at_a_stride_cover_what_the_full_ones_do():
     full, half = (np.concatenate(next(iter(bgmix.Loader(bags, masks=True, mask_stride=n))).masks) for n in (1, 2))
     covered = full.reshape(-1, 120, 2, 160, 2).mean((2, 4))
     assert half[covered == 1].all() and not half[covered == 0].any()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"weights": [1, np.nan]}, "weights: nan, at index 1"),
+        ({"weights": [1e60, 1]}, "weights: 1e.60, at index 0"),
+        ({"transform_from": {-1: "paper"}}, "transform_from: -1"),
+        ({"cache_dir_bytes": 5}, "no cache_dir"),
+    ],
+)
+def test_bad_sampling_and_cache_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        bgmix.Loader(bgmix.SyntheticBags(2), **options)

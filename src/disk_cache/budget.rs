@@ -49,8 +49,8 @@ impl Budget {
         }
         let mut ledger = self.lock()?;
         let created = self.book(&mut ledger, entry, len);
-        // Closing would not do if a process has forked meanwhile.
-        ledger.unlock()?;
+        // Closing unlocks it too, unless a process has forked meanwhile.
+        drop(ledger.unlock());
         created
     }
 

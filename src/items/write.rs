@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
+use image::DynamicImage;
+use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{DynamicImage, ImageFormat};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -75,7 +76,9 @@ impl Library {
                         let path = root
                             .join(SHEETS)
                             .join(format!("{folder}-{:03}.jpg", page + 1));
-                        create_file(&path, |file| Ok(sheet.write_to(file, ImageFormat::Jpeg)?))
+                        create_file(&path, |file| {
+                            Ok(sheet.write_with_encoder(JpegEncoder::new(file))?)
+                        })
                     })
             })
     }

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use super::bilinear::sample_row;
+use super::gain::Gain;
 use super::gather::Tap;
 use super::resample::Resampler;
 
@@ -28,6 +29,7 @@ pub(crate) struct Tile {
     window: [Range<f64>; 2],
     /// From the collage's points to the scan's.
     to_scan: Affine,
+    gain: Option<Gain>,
 }
 
 impl Tile {
@@ -37,7 +39,12 @@ impl Tile {
             window: scan.size().map(|side| 0.0..side.into()),
             scan,
             to_scan: map.inverse(),
+            gain: None,
         }
+    }
+
+    pub fn with_gain(self, gain: Option<Gain>) -> Self {
+        Self { gain, ..self }
     }
 
     /// Only the part that lies in a collage of this size. The tile must not be turned.
@@ -160,6 +167,9 @@ impl<'a> TilePainter<'a> {
         match self.upright.as_deref_mut() {
             Some((resampler, rows)) => resampler.write(rows, tile.tap(1, y), out),
             None => sample_row(image, tile.to_scan, y, self.columns.clone(), out),
+        }
+        if let Some(gain) = &tile.gain {
+            gain.apply(&mut out[..self.columns.len() * image.format().bytes()]);
         }
     }
 }

@@ -13,6 +13,9 @@ const SEXTANT: f32 = 60.0;
 /// Keeps a division by the chroma of a grey finite. The quotient is then multiplied by 0.
 const TINY: f32 = 1e-18;
 
+/// Full saturation stops this short, so that no rounding takes a channel below 0.
+const ALMOST_ALL: f32 = 1.0 - 4.0 * f32::EPSILON;
+
 /// One draw of colour jitter. All are factors but `hue`, which is in degrees.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Jitter {
@@ -110,7 +113,7 @@ impl Hsv {
         let turned = value.simd_eq(red).select(green - blue, from_green) + chroma * self.sextants;
         let hue = turned.simd_gt(half).select(turned - half - half, turned);
 
-        let new_chroma = (chroma * self.saturation).min(value.max(chroma));
+        let new_chroma = (chroma * self.saturation).min(value.max(chroma) * ALMOST_ALL);
         let gain = new_chroma * new_value / (chroma * value).max(TINY);
         let zero = S::f32s::splat(simd, 0.0);
         let mut channels = [hue, hue - third, hue + third];

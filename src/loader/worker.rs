@@ -183,6 +183,7 @@ impl<T: Element> Worker<T> {
         state.pipeline.draw(&mut scene, &mut Draws::new(&mut rng))?;
         // A user's transform may have added a label that sticks out.
         scene.clip_labels()?;
+        scene.may_draw = false;
         Ok(scene)
     }
 

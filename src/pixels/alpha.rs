@@ -1,7 +1,7 @@
 //! Transparent pixels. Their stored colour is arbitrary, and often black, which would read as
 //! steel.
 
-use super::{Canvas, Channel, Depth, Scan};
+use super::{Canvas, Channel, Depth, Scan, View};
 
 /// Whether no pixel is transparent, even in part.
 pub(crate) fn is_opaque(scan: &Scan) -> bool {
@@ -29,13 +29,24 @@ pub(crate) fn fill_transparent(mut canvas: Canvas<'_>, white: f32) {
         return;
     }
     let depth = format.depth();
+    let opaque = opaque_level(canvas.view(), white);
     for y in 0..height {
         for pixel in canvas.run_mut(0, y, width).chunks_exact_mut(format.bytes()) {
-            let opacity = depth.read(pixel, format.colors()) / depth.white();
-            if opacity < 1.0 {
-                let over_white = |value: f32| white + (value - white) * opacity.max(0.0);
+            let alpha = depth.read(pixel, format.colors());
+            if alpha < depth.white() {
+                let over_white = |value: f32| white + (value - white) * (alpha / opaque).max(0.0);
                 format.write_opaque(pixel, format.read_rgb(pixel).map(over_white));
             }
         }
     }
+}
+
+/// The alpha of an opaque pixel. A 12-bit file may hold its alpha in 12 bits too.
+fn opaque_level(image: View<'_>, white: f32) -> f32 {
+    let format = image.format();
+    let mut pixels = (0..image.size()[1]).flat_map(|y| image.row(y).chunks_exact(format.bytes()));
+    let full = format.depth().white();
+    let shares_scale =
+        white < full && pixels.all(|pixel| format.depth().read(pixel, format.colors()) <= white);
+    if shares_scale { white } else { full }
 }

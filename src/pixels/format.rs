@@ -275,6 +275,12 @@ impl PixelFormat {
         pixel
     }
 
+    /// What [`read_rgb`](Self::read_rgb) gives for a value in each channel but alpha.
+    pub(crate) fn rgb_of(self, values: &[f32]) -> [f32; 3] {
+        let mean = || [values.iter().sum::<f32>() / self.colors() as f32; 3];
+        values.try_into().unwrap_or_else(|_| mean())
+    }
+
     /// What [`read_rgb`](Self::read_rgb) gives for a colour, where 255 stands for `white`.
     pub(crate) fn shown(self, color: Color, white: f32) -> [f32; 3] {
         let rgb = color.map(|value| f32::from(value) * white / 255.0);

@@ -46,6 +46,12 @@ impl Check {
         });
     }
 
+    pub fn air(&mut self, channels: &[f32]) {
+        channels
+            .iter()
+            .for_each(|&value| self.positive("air", value));
+    }
+
     #[inline(always)]
     pub fn inside(&mut self, name: &str, rect: Rect, image: Size) {
         self.keep(rect.check_inside(name, image));

@@ -3,7 +3,7 @@
 use super::labels::Labels;
 use super::{Op, Scene};
 use crate::geometry::{Affine, Polygon, Size, check_size};
-use crate::kernel::{Collage, Tile};
+use crate::kernel::{Collage, Gain, Tile};
 use crate::{Error, Result};
 
 pub(super) struct Resampling<'a> {
@@ -20,6 +20,7 @@ pub(super) struct Mosaic<'a> {
     pub center: [u32; 2],
     pub keys: &'a [String; 3],
     pub sizes: &'a [Size; 4],
+    pub airs: &'a [Vec<f32>; 3],
     pub fill: &'a [f32],
     pub min_visible: f32,
 }
@@ -69,13 +70,19 @@ impl Scene<'_> {
         let map = step.map(0, step.from);
         let mut tiles = vec![Tile::new(self.scan()?.painted().clone(), map).clipped(step.to)];
         let mut brought = Labels::default();
-        for (corner, key) in (1..).zip(step.keys) {
+        for ((corner, key), air) in (1..).zip(step.keys).zip(step.airs) {
+            self.check_channels("air", air)?;
             let donor = self.donor(key)?;
             let from = donor.image.size();
             check_size(from)
                 .map_err(|cause| Error::invalid(format_args!("donor image {key:?}"), cause))?;
             let map = step.map(corner, from);
-            tiles.push(Tile::new(donor.image.clone(), map).clipped(step.to));
+            let gain = Gain::between(air, step.fill, self.format());
+            tiles.push(
+                Tile::new(donor.image.clone(), map)
+                    .clipped(step.to)
+                    .with_gain(gain),
+            );
 
             let mut labels = Labels::new(donor.objects.clone(), donor.image.remains.clone());
             labels.resample(map, from, step.to, step.min_visible, &[]);

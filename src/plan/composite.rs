@@ -2,11 +2,12 @@
 //!
 //! Each brings the labels of all that its source region holds, and cuts those that it hides.
 
+use super::air::lowest;
 use super::labels::Labels;
 use super::warp::Warp;
 use super::{DropReason, LazyScan, Needs, PowerFusion, Scene};
 use crate::geometry::{Mask, Rect, Size, check_size};
-use crate::kernel::{self, Blend, Feather, Mix};
+use crate::kernel::{self, Blend, Feather, Gain, Mix};
 use crate::pixels::{Color, View};
 use crate::sample::Sample;
 use crate::{Error, Result};
@@ -63,8 +64,8 @@ pub(super) struct DonorPart<'a> {
     pub from: Rect,
     /// What is blended into the rest of the image.
     pub surround: Option<Color>,
-    /// The value that lets all through, if it is not white.
-    pub air: Option<f32>,
+    /// The value in each channel that lets all through, if it is not white.
+    pub air: Option<&'a [f32]>,
 }
 
 /// A donor's object as an item, flipped, turned and scaled.
@@ -213,7 +214,8 @@ impl Scene<'_> {
         is_soft: bool,
     ) -> Result<()> {
         if let Some(air) = part.air {
-            mix.white = self.format().depth().hold(air);
+            self.check_channels("air", air)?;
+            mix.white = self.format().depth().hold(lowest(air));
         }
         let size = self.size();
         let donor = self.donor(part.key)?;
@@ -235,6 +237,7 @@ impl Scene<'_> {
         }
 
         if let Some(color) = part.surround {
+            self.known_air = None;
             for rect in to.complement(size) {
                 self.mix_color(mix, color, rect);
             }
@@ -269,8 +272,18 @@ impl Scene<'_> {
             warp.move_pixels(&mut pixels, mix.white);
         }
         let format = self.format();
+        let evening = part
+            .air
+            .and_then(|air| Gain::between(air, &vec![mix.white; air.len()], format));
+        let mut evened = Vec::new();
         let mut canvas = self.canvas();
         pixels.rows(format.channel_indices(), &mut |y, row| {
+            let mut row = row;
+            if let Some(gain) = &evening {
+                row.clone_into(&mut evened);
+                gain.apply(&mut evened);
+                row = &evened;
+            }
             let place = Rect::new(to.x, to.y + y, to.width, 1);
             mix.over(canvas.reborrow(), View::repeating(row, 1, format), place);
         });

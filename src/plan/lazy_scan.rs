@@ -4,7 +4,6 @@ use super::tone::RowTone;
 use crate::geometry::{Rect, Size};
 use crate::kernel::{Collage, MadeRows, Remap, Sink, StoredRows, quarter_turn, resize_antialiased};
 use crate::pixels::{Canvas, Color, PixelFormat, Scan, View};
-use crate::sample::Bag;
 
 /// Steps are collected as long as they come in the order of the fields, and cost one pass when
 /// pixels are needed. The loader runs that pass straight into its batch.
@@ -70,15 +69,9 @@ impl LazyScan {
             .map_or(self.scan.size(), |collage| collage.size)
     }
 
-    /// The value of air in each channel. Nothing is painted for that, unless a tone may change it.
-    pub fn air(&mut self) -> Vec<f32> {
-        if !self.tones.iter().all(RowTone::keeps_air) {
-            self.painted();
-        }
-        match &self.collage {
-            Some(collage) => collage.fill.clone(),
-            None => Bag::air_by_channel(self.scan.view()),
-        }
+    /// Whether [`unwarped`](Self::unwarped) shows the values that the image has.
+    pub fn has_its_values(&self) -> bool {
+        self.collage.is_none() && self.tones.is_empty()
     }
 
     /// Replaces the image, with all that is still to be painted.

@@ -6,6 +6,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::air::lowest;
 use super::check::Check;
 use super::collage::{Mosaic, Resampling};
 use super::composite::{Composite, DonorPart, Layer, Projection};
@@ -269,6 +270,7 @@ impl Op {
                 ref images,
                 ref sizes,
                 ref fill,
+                ref airs,
                 min_visible,
             } => {
                 [image, size]
@@ -279,6 +281,7 @@ impl Op {
                     check.within("center", at as f32, 0.0..=side as f32);
                 }
                 check.within("min_visible", min_visible, FRACTION);
+                airs.iter().chain([fill]).for_each(|air| check.air(air));
                 Step::Mosaic(Mosaic {
                     from: image,
                     to: size,
@@ -286,6 +289,7 @@ impl Op {
                     keys: images,
                     sizes,
                     fill,
+                    airs,
                     min_visible,
                 })
             }
@@ -295,35 +299,39 @@ impl Op {
                 brightness,
                 contrast,
                 gamma,
-                air,
+                ref air,
             } => {
                 check.within("hue", hue, DEGREES);
                 check.within("saturation", saturation, GAIN);
                 check.within("brightness", brightness, POSITIVE_GAIN);
                 check.within("contrast", contrast, GAIN);
                 check.within("gamma", gamma, POSITIVE_GAIN);
-                air.inspect(|&air| check.positive("air", air));
-                Step::Tone(Tone::Jitter(Jitter {
+                air.iter().for_each(|air| check.air(air));
+                let jitter = Jitter {
                     hue,
                     saturation,
                     brightness,
                     contrast,
                     gamma,
-                    air,
-                }))
+                    air: air.as_deref().map(lowest),
+                };
+                Step::Tone(Tone::Jitter(jitter, air.as_deref()))
             }
             Self::Noise {
                 strength,
-                air,
+                ref air,
                 seed,
             } => {
                 check.within("strength", strength, FRACTION);
-                check.positive("air", air);
-                Step::Tone(Tone::Noise(Grain {
-                    seed,
-                    strength,
+                check.air(air);
+                Step::Tone(Tone::Noise(
+                    Grain {
+                        seed,
+                        strength,
+                        air: lowest(air),
+                    },
                     air,
-                }))
+                ))
             }
             Self::Overlay {
                 image: ref key,
@@ -332,14 +340,14 @@ impl Op {
                 from,
                 at: [x, y],
                 alpha,
-                air,
+                ref air,
             } => {
                 let to = Rect { x, y, ..from };
                 check.size(size);
                 check.inside("from", from, size);
                 check.inside("the destination", to, image);
                 check.within("alpha", alpha, FRACTION);
-                check.positive("air", air);
+                check.air(air);
                 let layer = Layer::Donor(DonorPart {
                     key,
                     resize: Some(size),

@@ -3,6 +3,7 @@
 //! A transform settles every random choice and hands [`Op`]s to a [`Scene`], which paints and
 //! records them. The record is a [`Plan`], and replaying it takes the same path.
 
+pub(crate) mod air;
 mod check;
 mod collage;
 mod composite;

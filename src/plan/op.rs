@@ -147,6 +147,8 @@ pub enum Op {
         sizes: [Size; 4],
         /// What lies around them, as for [`Affine`](Self::Affine).
         fill: Vec<f32>,
+        /// The air of each donor. Its values are scaled so that this becomes `fill`.
+        airs: [Vec<f32>; 3],
         /// An object with no more than this fraction left is dropped.
         min_visible: f32,
     },
@@ -162,16 +164,16 @@ pub enum Op {
         contrast: f32,
         /// The exponent.
         gamma: f32,
-        /// The value of air in the image's own scale, if it is to stay as it is.
+        /// The value of air in each channel but alpha, if it is to stay as it is.
         #[serde(default, skip_serializing_if = "is_default")]
-        air: Option<f32>,
+        air: Option<Vec<f32>>,
     },
     /// Adds noise that grows with a value's distance from air.
     Noise {
         /// The standard deviation, as a fraction of that distance.
         strength: f32,
-        /// The value of air, in the image's own scale.
-        air: f32,
+        /// The value of air in each channel but alpha.
+        air: Vec<f32>,
         /// The key of the deviates.
         seed: u32,
     },
@@ -189,8 +191,8 @@ pub enum Op {
         at: [u32; 2],
         /// Its weight, from 0 to 1.
         alpha: f32,
-        /// The value of its air, in this image's scale.
-        air: f32,
+        /// The value of its air in each channel but alpha, in this image's scale.
+        air: Vec<f32>,
     },
     /// Multiplies a shape of the image into another place.
     Occlude {

@@ -15,7 +15,7 @@ use crate::kernel::Collage;
 
 use crate::pixels::{AsCanvas, Canvas, PixelFormat, View};
 use crate::sample::item::Item;
-use crate::sample::{Bag, Bank, Object, Origin, Palette, Sample, refuse_normalised};
+use crate::sample::{Bank, Object, Origin, Palette, Sample, refuse_normalised};
 use crate::{Error, Result};
 
 /// One image while transforms work on it.
@@ -36,6 +36,9 @@ pub struct Scene<'a> {
     /// Scans that are cheap to load, since other samples need them too.
     pub(super) nearby: Option<Nearby<'a>>,
     pub(super) last_mosaic: Option<Collage>,
+    /// Whether a transform may still ask for the air. Neither a replay nor a batch's padding does.
+    pub(crate) may_draw: bool,
+    pub(super) known_air: Option<Vec<f32>>,
     /// For each of the caller's bare boxes, the contrast that capped transforms have taken.
     pub(super) bare_occlusion: Vec<f32>,
     /// How much the scan has been magnified, in this call and earlier ones.
@@ -109,6 +112,8 @@ impl<'a> Scene<'a> {
             last_donors: Vec::new(),
             nearby: None,
             last_mosaic: None,
+            may_draw: true,
+            known_air: None,
             bare_occlusion: Vec::new(),
             zoom: 1.0,
             palette: Palette::Unknown,
@@ -164,25 +169,6 @@ impl<'a> Scene<'a> {
             Pixels::Borrowed(canvas, _) => canvas.view(),
             Pixels::Owned(scan) => scan.painted().view(),
         }
-    }
-
-    /// The value of air in each channel but alpha.
-    pub(crate) fn air_by_channel(&mut self) -> Vec<f32> {
-        match &mut self.pixels {
-            Pixels::Borrowed(canvas, _) => Bag::air_by_channel(canvas.view()),
-            Pixels::Owned(scan) => scan.air(),
-        }
-    }
-
-    /// The value of air in its darkest channel.
-    pub(crate) fn air(&mut self) -> f32 {
-        self.air_by_channel().into_iter().fold(f32::MAX, f32::min)
-    }
-
-    /// Where the bag lies now.
-    pub(crate) fn bag(&mut self) -> Bag {
-        let boxes = Vec::from_iter(self.boxes());
-        Bag::find(self.view(), &boxes)
     }
 
     /// Looks at the scan before a colour patch can make a grey one seem coloured.
@@ -256,6 +242,7 @@ impl<'a> Scene<'a> {
         paint: impl FnOnce(Canvas<'_>) -> Result<()>,
     ) -> Result<()> {
         paint(self.canvas())?;
+        self.known_air = None;
         self.plan.ops.push(Op::Custom {
             name: name.to_owned(),
             params,
@@ -332,6 +319,9 @@ impl<'a> Scene<'a> {
                 if warp.fills() {
                     self.check_white()?;
                 }
+                if warp.pads() && self.may_draw {
+                    self.air();
+                }
                 warp.move_pixels(self.scan()?, white);
                 warp.move_labels(&mut self.labels);
                 self.zoom *= warp.map.zoom();
@@ -361,6 +351,7 @@ impl<'a> Scene<'a> {
     /// Makes this the replay of `plan`, whose white level is then beyond doubt.
     pub(super) fn replay(&mut self, plan: &'a Plan) -> Result<()> {
         self.replayed = Some(plan);
+        self.may_draw = false;
         self.plan.version = plan.version;
         self.white_checked = true;
         plan.white_level

@@ -99,6 +99,11 @@ impl Warp {
         matches!(self.pass, Pass::Crop { .. } | Pass::Pad { .. })
     }
 
+    /// Whether it puts a border around the image.
+    pub fn pads(&self) -> bool {
+        matches!(self.pass, Pass::Pad { .. }) && self.from != self.to
+    }
+
     /// Whether it paints a colour, which takes the white level.
     pub fn fills(&self) -> bool {
         matches!(self.pass, Pass::Pad { fill, .. } if fill != [0; 3] && self.from != self.to)

@@ -16,6 +16,12 @@ const AIR_RANK: usize = GRID * GRID * 9 / 10;
 /// Probes within this fraction of each other show the same surface, noise aside.
 const ALIKE: f32 = 0.04;
 
+/// The belts of one scanner differ by up to this fraction from scan to scan.
+const SAME_BELT: f32 = 0.02;
+
+/// A belt's channels differ by less than this fraction. SIXray has pink ones that reach 0.1.
+const MOST_BELT_TINT: f32 = 0.15;
+
 /// The colour of the belt is read on up to this many probes.
 const BELT_PROBES: usize = 32;
 
@@ -173,11 +179,28 @@ impl Bag {
         Probes::of(image).air(&[]).0
     }
 
+    /// Whether two values of air differ by noise alone.
+    pub fn is_same_belt(air: f32, other: f32) -> bool {
+        (air - other).abs() <= SAME_BELT * other
+    }
+
     /// The value of air in each channel but alpha: positive, and in the middle of the belt's noise.
-    pub fn air_by_channel(image: View<'_>) -> Vec<f32> {
-        let format = image.format();
+    pub fn air_by_channel(image: View<'_>, labelled: &[BBox]) -> Vec<f32> {
         let probes = Probes::of(image);
-        let (air, _) = probes.air(&[]);
+        Self::colour_at(&probes, probes.air(labelled).0)
+    }
+
+    /// The same without boxes, unless the image seems padded.
+    pub fn air_unless_padded(image: View<'_>) -> Option<Vec<f32>> {
+        let probes = Probes::of(image);
+        let (air, unpadded) = probes.air(&[]);
+        (unpadded.size() == [GRID as u32; 2]).then(|| Self::colour_at(&probes, air))
+    }
+
+    /// The median colour of the probes that are alike to `air`.
+    fn colour_at(probes: &Probes<'_>, air: f32) -> Vec<f32> {
+        let image = probes.image;
+        let format = image.format();
         let mut cells = Vec::with_capacity(GRID * GRID);
         let values = probes.values.as_flattened().iter();
         cells.extend(
@@ -194,7 +217,11 @@ impl Bag {
             return vec![format.depth().white(); format.colors()];
         }
         let median = |channel: usize| {
-            let read = |&[x, y]: &[u32; 2]| format.depth().read(image.onwards(x, y), channel);
+            let read = |&[x, y]: &[u32; 2]| {
+                format
+                    .depth()
+                    .read(image.onwards(x, y), format.stored_index(channel))
+            };
             let mut values = Vec::from_iter(belt.iter().map(read));
             let median = *values
                 .select_nth_unstable_by(belt.len() / 2, f32::total_cmp)
@@ -211,18 +238,21 @@ impl Bag {
         // the nearest to air.
         if let [red, green, blue] = values[..] {
             let brightest = red.max(green).max(blue);
-            if is_tinted([red, green, blue], brightest) {
+            if red.min(green).min(blue) < (1.0 - MOST_BELT_TINT) * brightest {
                 values.fill(brightest);
             }
         }
         values
     }
 
-    /// `labelled` are the boxes of the image's objects.
-    pub fn find(image: View<'_>, labelled: &[BBox]) -> Self {
+    /// `labelled` are the boxes of the image's objects. A `known` air holds against a brighter one.
+    pub fn find(image: View<'_>, labelled: &[BBox], known: Option<f32>) -> Self {
         let [width, height] = image.size();
         let probes = Probes::of(image);
-        let (air, unpadded) = probes.air(labelled);
+        let (found, unpadded) = probes.air(labelled);
+        let air = known
+            .filter(|&known| !alike(known, found))
+            .map_or(found, |known| known.min(found));
         let mut dense = probes.rows(|value| value < DENSE * air);
         let columns = (1 << unpadded.right()) - (1 << unpadded.x);
         for (y, row) in (0..).zip(&mut dense) {

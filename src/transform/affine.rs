@@ -165,7 +165,7 @@ impl Transform for Affine {
         let from = scene.size();
         let size = Side::or([self.width, self.height], from);
         let map = self.draw_map(from, size, draws);
-        let fill = scene.air_by_channel();
+        let fill = scene.air();
         let shapes = if map.keeps_boxes() {
             Vec::new()
         } else {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::param::{Degrees, Factors, Gains, checked};
 use super::{InPlace, Transform, WhiteUse, has_pixels};
 use crate::Result;
+use crate::plan::air::evened;
 use crate::plan::{Op, Scene};
 use crate::random::Draws;
 
@@ -123,7 +124,7 @@ impl Transform for ColorJitter {
         if !has_pixels(scene, "color_jitter") {
             return Ok(());
         }
-        let air = self.keep_air.then(|| scene.air());
+        let air = self.keep_air.then(|| evened(scene.air()));
         scene.paint(Op::ColorJitter {
             hue: self.hue.draw(draws),
             saturation: self.saturation.draw(draws),

@@ -9,13 +9,15 @@ use crate::Result;
 use crate::geometry::{Size, fit_factor, scaled};
 use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
-use crate::sample::Sample;
+use crate::sample::{Bag, Sample};
 
 /// Mosaic: lays the image and three donor images around a point, and joins their labels.
 ///
 /// Each is fitted to half the output's width and height, and the point lies in the middle half of
-/// each side, as in YOLO. The rest is the scan's own air. By default the output has twice the
-/// image's sides. An [`Affine`](super::Affine) right after it paints only what stays in view.
+/// each side, as in YOLO. The rest is the scan's own air, and a donor's belt is brought to that
+/// too. By default the output has twice the image's sides.
+///
+/// An [`Affine`](super::Affine) right after it paints only what stays in view.
 ///
 /// ```
 /// use bgmix::{prelude::*, synthetic::Bags};
@@ -70,6 +72,8 @@ impl Transform for Mosaic {
         let half = size.map(|side| side.div_ceil(2));
         let fitted = |scan: Size| scaled(scan, fit_factor(scan, half));
 
+        let fill = scene.air();
+        let mut airs: [Vec<f32>; 3] = Default::default();
         let mut images: [String; 3] = Default::default();
         let mut sizes = [fitted(scene.size()); 4];
         for index in 0..images.len() {
@@ -81,16 +85,23 @@ impl Transform for Mosaic {
                 return Ok(());
             };
             images[index] = key;
+            let air = Bag::air_by_channel(donor.image.view(), &donor.boxes());
+            let is_same = air
+                .iter()
+                .zip(&fill)
+                .all(|(&air, &own)| Bag::is_same_belt(air, own));
+            airs[index] = if is_same { fill.clone() } else { air };
             sizes[index + 1] = fitted(donor.image.size());
         }
         let center = size.map(|side| draws.integer(side / 4, side - side / 4));
-        let fill = scene.air_by_channel();
+
         scene.paint(Op::Mosaic {
             size,
             center,
             images,
             sizes,
             fill,
+            airs,
             min_visible: self.min_visible.0,
         })
     }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::param::{Fractions, checked};
 use super::{InPlace, Transform, has_pixels};
 use crate::Result;
+use crate::plan::air::evened;
 use crate::plan::{Op, Scene};
 use crate::random::Draws;
 
@@ -58,7 +59,7 @@ impl Transform for Noise {
         if !has_pixels(scene, "noise") {
             return Ok(());
         }
-        let air = scene.air();
+        let air = evened(scene.air());
         scene.paint(Op::Noise {
             strength: self.strength.draw(draws),
             air,

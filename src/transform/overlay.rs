@@ -11,6 +11,7 @@ use super::{Transform, has_pixels};
 use crate::Result;
 use crate::geometry::{Affine, Rect, Size, scaled, span};
 use crate::pixels::View;
+use crate::plan::air::evened;
 use crate::plan::occlusion::{Allowance, PROBES, darkness};
 use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
@@ -114,10 +115,9 @@ impl Overlay {
         draws: &mut Draws<'_>,
     ) -> Result<bool> {
         let allowance = Allowance::of(scene, self.max_occlusion.0);
-        let own_air = scene.air();
-        let air = Bag::air_by_channel(donor.image.view())
-            .into_iter()
-            .fold(f32::MAX, f32::min);
+        let format = scene.format();
+        let own_air = format.rgb_of(&scene.air());
+        let air = evened(Bag::air_by_channel(donor.image.view(), &donor.boxes()));
         let alpha = self.alpha.draw(draws);
         let zoom = scene.zoom / donor.image.zoom * self.scale.draw(draws);
         let size = scaled(donor.image.size(), zoom.into());
@@ -125,7 +125,7 @@ impl Overlay {
         for _ in 0..PLACES {
             let flip = draws.chance(self.flip_probability.0);
             let place = Place::draw(donor.image.size(), size, flip, scene.size(), draws);
-            let losses = place.losses_under(donor.image.view(), air, &allowance);
+            let losses = place.losses_under(donor.image.view(), format.rgb_of(&air), &allowance);
             let loss_on_bag = |object| place.loss_on(scene.view(), own_air, object);
             let donors_losses = Vec::from_iter(donor.objects.iter().map(loss_on_bag));
             if allowance.most_alpha(scene, &losses) < alpha
@@ -195,21 +195,21 @@ impl Place {
     }
 
     /// The contrast that the donor takes from each of the image's objects.
-    fn losses_under(&self, donor: View<'_>, air: f32, allowance: &Allowance) -> Vec<f32> {
+    fn losses_under(&self, donor: View<'_>, air: [f32; 3], allowance: &Allowance) -> Vec<f32> {
         let to_donor = self.map.inverse();
         let region = Vec::from_iter(span::of_rect(self.to));
         allowance.losses(&region, |pixel| {
-            darkness(pixel_at(donor, to_donor, pixel), [air; 3])
+            darkness(pixel_at(donor, to_donor, pixel), air)
         })
     }
 
     /// The contrast that the image takes from one of the donor's objects, as far as it is in view.
-    fn loss_on(&self, image: View<'_>, air: f32, object: &Object) -> f32 {
+    fn loss_on(&self, image: View<'_>, air: [f32; 3], object: &Object) -> f32 {
         let probes = span::spread(&object.visible_spans(self.donor), PROBES);
         let under = probes
             .iter()
             .filter_map(|&probe| pixel_at(image, self.map, probe));
-        let losses = Vec::from_iter(under.map(|pixel| darkness(Some(pixel), [air; 3])));
+        let losses = Vec::from_iter(under.map(|pixel| darkness(Some(pixel), air)));
         losses.iter().sum::<f32>() / losses.len().max(1) as f32
     }
 }

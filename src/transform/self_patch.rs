@@ -216,7 +216,7 @@ impl SelfPatchMixup {
                 let mut avoided = self.protected(&donor.objects, size);
                 avoided.extend(pixels_of(donor.image.remains.iter().copied(), size));
                 if self.content_aware {
-                    avoided.extend(Bag::find(donor.image.view(), &donor.boxes()).belt);
+                    avoided.extend(Bag::find(donor.image.view(), &donor.boxes(), None).belt);
                 }
                 (
                     Sources::Free(FreeSpace::new(size, avoided)),

@@ -1,5 +1,6 @@
 //! The integration tests, as one program so that it is linked once.
 
+mod air;
 mod bank;
 mod baselines;
 mod blend;

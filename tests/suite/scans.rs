@@ -195,9 +195,16 @@ fn every_energy_is_transformed_as_a_grey_scan_of_its_own_would_be() {
                 for op in &mut plan.ops {
                     if let Op::Affine { fill: values, .. }
                     | Op::Mosaic { fill: values, .. }
+                    | Op::Overlay { air: values, .. }
+                    | Op::ColorJitter {
+                        air: Some(values), ..
+                    }
                     | Op::Occlude { ground: values, .. } = op
                     {
                         *values = vec![values[channel]];
+                    }
+                    if let Op::Mosaic { airs, .. } = op {
+                        airs.iter_mut().for_each(|air| *air = vec![air[channel]]);
                     }
                 }
                 plan.apply_sample(&mut alone, Some(&bank)).unwrap();

@@ -49,7 +49,7 @@ proptest! {
     fn the_curve_follows_its_formula(brightness in 0.5..1.5f32, contrast in 0.5..1.5f32, gamma in 0.8..2f32, keep_air: bool, depth in 0..3usize, channels in 1..=2usize, seed: u64) {
         let image = noise([150, 3], DEPTHS[depth], channels, seed);
         let air = keep_air.then_some(0.8 * image.white());
-        let ours = paint(&image, vec![Op::ColorJitter { hue: 0.0, saturation: 1.0, brightness, contrast, gamma, air }]);
+        let ours = paint(&image, vec![Op::ColorJitter { hue: 0.0, saturation: 1.0, brightness, contrast, gamma, air: air.map(|air| vec![air; channels]) }]);
         let [b, c, g, top] = [brightness, contrast, gamma, air.unwrap_or(image.white())].map(f64::from);
         let pivot = if keep_air { 1.0 } else { 0.5 };
         let curve = |value: f64| {
@@ -123,7 +123,7 @@ fn noise_is_white_and_grows_with_the_loss() {
             &image,
             vec![Op::Noise {
                 strength: 0.1,
-                air,
+                air: vec![air; 2],
                 seed: 7,
             }],
         );

@@ -175,7 +175,13 @@ fn a_knifes_new_box_follows_its_pixels_on_the_scans_own_air() {
 fn a_mosaic_is_four_scans_around_a_point() {
     let scans = [[40, 30], [80, 20], [20, 60], [40, 30]];
     let scans = Vec::from_iter((0..).zip(scans).map(|(class, size)| Sample {
-        image: noise(size, Depth::U8, 3, class.into()),
+        image: scan(size, Depth::U8, 3, |x, y, c| {
+            if (x + y) % 3 == 0 {
+                ((x * 7 + y * 13 + c as u32 * 29 + class * 31) % 90) as f32 / 100.0
+            } else {
+                1.0
+            }
+        }),
         objects: vec![Object::new(Rect::whole(size).into(), class)],
     }));
     let bank = Bank::new(scans.clone());

@@ -36,7 +36,7 @@ const OWN_ENTRIES: [&str; 17] = [
 /// Files are written to a hidden folder inside the output, which is removed if the run fails.
 pub(crate) struct Staging {
     out: PathBuf,
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl Staging {
@@ -82,7 +82,7 @@ impl Staging {
         }
         let staging = Self {
             out: target.clone(),
-            _lock: lock,
+            lock: Some(lock),
         };
         // Another run may have finished since the first look.
         check_empty()?;
@@ -109,6 +109,9 @@ impl Drop for Staging {
     fn drop(&mut self) {
         // If this fails too, the first error is the one to report.
         let _ = fs::remove_dir_all(self.path());
+        // Windows may keep a deleted file, and so its folder, until the file is closed.
+        drop(self.lock.take());
+        let _ = fs::remove_dir(self.path());
     }
 }
 

@@ -18,6 +18,13 @@ use crate::geometry::check_size;
 use crate::plan::LazyScan;
 use crate::{Depth, Error, PixelFormat, Result, Scan, Size};
 
+/// A file or its bytes. With one type for both, each decoder is compiled once.
+type Input<'a> = Box<dyn Readable + 'a>;
+
+trait Readable: BufRead + Seek {}
+
+impl<R: BufRead + Seek> Readable for R {}
+
 /// Decodes a PNG, JPEG, TIFF, BMP or WebP file by its content, upright as its EXIF orientation
 /// says.
 ///
@@ -80,10 +87,10 @@ pub(super) fn read_size(path: &Path, stated: Option<Size>) -> Result<Size> {
             let (_, size, orientation) = jpeg::open(file)?;
             (size, orientation)
         } else if is_tiff(start) {
-            let (_, size, orientation) = tiff::open(file)?;
+            let (_, size, orientation) = tiff::open(Box::new(file))?;
             (size, orientation)
         } else {
-            let (decoder, orientation) = open_other(file)?;
+            let (decoder, orientation) = open_other(Box::new(file))?;
             (decoder.dimensions().into(), orientation)
         };
         Ok(settle(size, orientation, stated)?.1)
@@ -147,7 +154,7 @@ fn orient(scan: Scan, orientation: Orientation) -> Scan {
 }
 
 fn open_other<'a>(
-    mut reader: impl BufRead + Seek + 'a,
+    mut reader: Input<'a>,
 ) -> Result<(impl ImageDecoder + 'a, Orientation), AnyError> {
     let mut limits = Limits::no_limits();
     limits.max_alloc = Some(MAX_IMAGE_BYTES);
@@ -164,7 +171,7 @@ fn open_other<'a>(
 }
 
 fn decode_other(bytes: &[u8]) -> Result<(Scan, Orientation), AnyError> {
-    let (decoder, orientation) = open_other(Cursor::new(bytes))?;
+    let (decoder, orientation) = open_other(Box::new(Cursor::new(bytes)))?;
     let color = decoder.color_type();
     let depth = match color.bytes_per_pixel() / color.channel_count() {
         1 => Depth::U8,

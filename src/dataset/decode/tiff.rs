@@ -1,16 +1,17 @@
 //! The kinds of TIFF that `image` refuses: palettes, grey floats, and several energies.
 
-use std::io::{Cursor, Read, Seek};
+use std::io::Cursor;
 
 use image::metadata::Orientation;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{ByteOrder, ExtraSamples, PhotometricInterpretation, Tag};
 
+use super::Input;
 use crate::dataset::AnyError;
 use crate::geometry::check_size;
 use crate::{Channel, Scan, Size};
 
-pub(super) fn open<R: Read + Seek>(reader: R) -> Result<(Decoder<R>, Size, Orientation), AnyError> {
+pub(super) fn open(reader: Input<'_>) -> Result<(Decoder<Input<'_>>, Size, Orientation), AnyError> {
     let mut decoder = Decoder::new(reader)?;
     let size: Size = decoder.dimensions()?.into();
     check_size(size)?;
@@ -25,7 +26,7 @@ pub(super) fn open<R: Read + Seek>(reader: R) -> Result<(Decoder<R>, Size, Orien
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<(Scan, Orientation), AnyError> {
-    let (mut decoder, size, orientation) = open(Cursor::new(bytes))?;
+    let (mut decoder, size, orientation) = open(Box::new(Cursor::new(bytes)))?;
     let interpretation = decoder.get_tag_unsigned(Tag::PhotometricInterpretation)?;
     let scan = if PhotometricInterpretation::from_u16(interpretation)
         == Some(PhotometricInterpretation::RGBPalette)
@@ -38,7 +39,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Scan, Orientation), AnyError> {
 }
 
 /// Grey, or two to four bands. They are energies unless the file calls the last one alpha.
-fn decode_bands(mut decoder: Decoder<Cursor<&[u8]>>, size: Size) -> Result<Scan, AnyError> {
+fn decode_bands(mut decoder: Decoder<Input<'_>>, size: Size) -> Result<Scan, AnyError> {
     let color = decoder.colortype()?;
     let unsupported = || format!("a TIFF of the kind {color:?} is not supported").into();
     let bands = match color {
@@ -88,7 +89,7 @@ fn to_scan<T: Channel>(
 /// `tiff` decodes no palette image, but it does decode the same indices as shades of grey.
 fn decode_palette(
     bytes: &[u8],
-    mut decoder: Decoder<Cursor<&[u8]>>,
+    mut decoder: Decoder<Input<'_>>,
     size: Size,
 ) -> Result<Scan, AnyError> {
     let bits: usize = decoder.find_tag_unsigned(Tag::BitsPerSample)?.unwrap_or(1);
@@ -98,7 +99,7 @@ fn decode_palette(
         return Err(format!("a palette of {count} values for {bits} bits is not supported").into());
     }
     let as_grey = relabel_as_grey(bytes, &mut decoder)?;
-    let DecodingResult::U8(indices) = open(Cursor::new(as_grey))?.0.read_image()? else {
+    let DecodingResult::U8(indices) = open(Box::new(Cursor::new(as_grey)))?.0.read_image()? else {
         return Err("its palette indices are not unsigned".into());
     };
 
@@ -115,10 +116,7 @@ fn decode_palette(
 }
 
 /// A copy of the file whose first image claims to be grey.
-fn relabel_as_grey(
-    bytes: &[u8],
-    decoder: &mut Decoder<Cursor<&[u8]>>,
-) -> Result<Vec<u8>, AnyError> {
+fn relabel_as_grey(bytes: &[u8], decoder: &mut Decoder<Input<'_>>) -> Result<Vec<u8>, AnyError> {
     const BIG_TIFF_VERSION: u16 = 43;
     let encode = match decoder.byte_order() {
         ByteOrder::LittleEndian => u16::to_le_bytes,

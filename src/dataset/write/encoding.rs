@@ -131,17 +131,16 @@ fn describe(scan: &Scan) -> String {
 }
 
 fn write_tiff(scan: Scan, file: &mut (impl Write + Seek)) -> Result<(), AnyError> {
-    match scan.format().depth() {
-        _ if scan.format().colors() == 3 => Ok(scan
-            .into_dynamic()?
-            .write_to(file, image::ImageFormat::Tiff)?),
-        Depth::U8 => write_bands::<colortype::Gray8>(&scan, file),
-        Depth::U16 => write_bands::<colortype::Gray16>(&scan, file),
-        Depth::F32 => write_bands::<colortype::Gray32Float>(&scan, file),
+    // Only floats and energies are written as TIFF.
+    match (scan.format().depth(), scan.format().colors()) {
+        (Depth::F32, 3) => write_bands::<colortype::RGB32Float>(&scan, file),
+        (Depth::U8, _) => write_bands::<colortype::Gray8>(&scan, file),
+        (Depth::U16, _) => write_bands::<colortype::Gray16>(&scan, file),
+        (Depth::F32, _) => write_bands::<colortype::Gray32Float>(&scan, file),
     }
 }
 
-/// Grey with any further bands, for which `image` has no type. The file says if one is alpha.
+/// The bands of `C`, and any further ones. The file says if one is alpha.
 fn write_bands<C>(scan: &Scan, file: &mut (impl Write + Seek)) -> Result<(), AnyError>
 where
     C: ColorType<Inner: Channel>,
@@ -151,7 +150,7 @@ where
     let [width, height] = scan.size();
     let mut encoder = TiffEncoder::new(file)?;
     let mut image = encoder.new_image::<C>(width, height)?;
-    let mut extras = vec![ExtraSamples::Unspecified; format.colors() - 1];
+    let mut extras = vec![ExtraSamples::Unspecified; format.colors() - C::BITS_PER_SAMPLE.len()];
     extras.extend(
         format
             .has_alpha()

@@ -137,13 +137,20 @@ impl Bank {
         Ok(self.with_classes(self.classes.matched(names, &*self.source)?))
     }
 
-    /// The bank for samples of `source`: [`for_classes`](Self::for_classes) with its names. A
-    /// source without names and objects, such as threat-free bags, takes the bank's classes.
+    /// The bank for a run over `samples`: [`for_classes`](Self::for_classes) with their names.
+    /// Samples without names and objects, such as threat-free bags, take the bank's classes. If the
+    /// bank is a library, transforms that need whole scans take them from `samples`.
     ///
     /// # Errors
     ///
     /// Those of `for_classes`, or if only one of the two names its classes.
-    pub fn for_source(self, source: &dyn Source) -> Result<Self> {
+    pub fn for_samples(self, samples: &Self) -> Result<Self> {
+        let mut bank = self.for_source(samples.source())?;
+        bank.scans = bank.shelf.as_ref().map(|_| Arc::new(samples.clone()));
+        Ok(bank)
+    }
+
+    fn for_source(self, source: &dyn Source) -> Result<Self> {
         if !source.class_names().is_empty() {
             return self.for_classes(source.class_names());
         }
@@ -155,18 +162,6 @@ impl Bank {
             return Err(Error::invalid("bank", cause));
         }
         Ok(self)
-    }
-
-    /// [`for_source`](Self::for_source) for a run over `samples`. If the bank is a library,
-    /// transforms that need whole scans then take those.
-    ///
-    /// # Errors
-    ///
-    /// Those of `for_source`.
-    pub fn for_samples(self, samples: &Self) -> Result<Self> {
-        let mut bank = self.for_source(samples.source())?;
-        bank.scans = bank.shelf.as_ref().map(|_| Arc::new(samples.clone()));
-        Ok(bank)
     }
 
     /// The bank that whole donor images come from.
