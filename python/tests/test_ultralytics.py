@@ -43,7 +43,7 @@ def kinds(plan):
 def test_without_augmentation_a_batch_is_ultralytics_own(data, overlap, ratio):
     from ultralytics.models.yolo.segment import SegmentationTrainer
 
-    options = STILL | {"task": "segment", "imgsz": 512, "mask_ratio": ratio, "overlap_mask": overlap}
+    options = STILL | {"task": "segment", "imgsz": 480, "mask_ratio": ratio, "overlap_mask": overlap}
     options["augmentations"] = []
     ours = first_batch(data, **options)
     theirs = next(iter(loader_of(SegmentationTrainer, data, **options)))
