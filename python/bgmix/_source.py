@@ -82,7 +82,7 @@ class Samples(Source):
         has_alpha: bool | None = None,
     ) -> None:
         names = list(classes)
-        native = _native.Source.from_samples([pack_sample(sample) for sample in samples], names)
+        native = _native.Source.from_samples([_pack(sample, names) for sample in samples], names)
         super().__init__(native.stating(white_level, has_alpha), names, None)
 
 
@@ -112,7 +112,7 @@ class LazySamples(Source):
             raise TypeError(f"a source must be a bgmix.Dataset, or have a length and samples by index, not {samples!r}")
         names = list(getattr(samples, "classes", ()) if classes is None else classes)
         native = _native.Source.from_callable(
-            lambda index: pack_sample(samples[index]), len(samples), names, thread_safe
+            lambda index: _pack(samples[index], names), len(samples), names, thread_safe
         )
         remake = partial(
             LazySamples, samples, names, white_level=white_level, has_alpha=has_alpha, thread_safe=thread_safe
@@ -126,6 +126,14 @@ class SyntheticBags(Source):
     def __init__(self, count: int, size: tuple[int, int] = (440, 448), seed: int = 0) -> None:
         native, classes = _native.Source.synthetic(count, *size, seed)
         super().__init__(native, classes, partial(SyntheticBags, count, size, seed))
+
+
+def _pack(sample: Any, classes: list[str]) -> tuple[Any, ...]:
+    packed = pack_sample(sample)
+    _, (_, labels, *_), *_ = packed
+    if classes and labels is not None and labels.max(initial=0) >= len(classes):
+        raise ValueError(f"label {labels.max()} is not an index into the classes {classes}; labels count from 0")
+    return packed
 
 
 def as_source(source: AnySource) -> Source:

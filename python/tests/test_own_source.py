@@ -71,3 +71,11 @@ next(held)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_label_beyond_the_classes_is_refused(bag):
+    samples = [(bag.image, [[1, 1, 9, 9]], [2])]
+    with pytest.raises(ValueError, match="label 2 is not an index"):
+        bgmix.Samples(samples, ["a", "b"])
+    with pytest.raises(RuntimeError, match="label 2 is not an index"):
+        next(iter(bgmix.Loader(bgmix.LazySamples(samples, ["a", "b"]))))

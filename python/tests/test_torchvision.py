@@ -147,7 +147,7 @@ def test_other_entries_follow_their_objects_once_they_are_named(bag):
     named = {"per_object": {"track": -1, "names": None}, "per_image": ["gps"]}
     out = until_one_is_dropped(Augment(DROP_THE_FIRST, **named), extras | {"iscrowd": [0, 1]})
     assert (out["track"].tolist(), out["names"], out["iscrowd"]) == ([12], ["b"], [1])
-    assert (out["size"].tolist(), out["gps"]) == ([120, 160], [5, 6])
+    assert (out["size"].tolist(), out["gps"]) == ([120, 100], [5, 6])
 
     target = {"boxes": as_boxes([[0, 0, 9, 9]] * 2), "labels": torch.tensor([0, 0])} | extras
     _, out = Augment(PROJECT, bank=BAGS, classes=BAGS.classes, **named)(PIL.Image.fromarray(bag.image), target)
@@ -159,3 +159,22 @@ def test_a_donors_box_does_not_pass_for_its_mask(bag):
     target = {"boxes": as_boxes(bag.boxes), "labels": torch.tensor(bag.labels), "masks": tv_tensors.Mask(bag.masks)}
     with pytest.raises(ValueError, match="bank with masks"):
         Augment(bgmix.Mixup(scale=1), bank=boxes_only, classes=BAGS.classes)(PIL.Image.fromarray(bag.image), target)
+
+
+def test_a_threat_free_image_gets_labels_for_what_is_projected(bag):
+    _, out = Augment(PROJECT, bank=BAGS, classes=BAGS.classes)(PIL.Image.fromarray(bag.image), {"image_id": 3})
+    assert (len(out["boxes"]), len(out["labels"]), out["image_id"]) == (2, 2, 3)
+
+
+def test_no_entry_goes_stale_under_geometry():
+    image = torch.zeros(3, 120, 160, dtype=torch.uint8)
+    target = {"boxes": as_boxes([[2, 3, 9, 12]]), "area": torch.tensor([7]), "size": torch.tensor([120, 160])}
+    _, out = Augment(bgmix.Resize(width=320, height=120))(image, target)
+    assert (out["area"].tolist(), out["size"].tolist()) == ([14], [120, 320])
+    for extra, cause in [
+        ({"seg": torch.ones(120, 160)}, "semantic mask"),
+        ({"seg": tv_tensors.Mask(torch.ones(1, 120, 160))}, "semantic mask"),
+        ({"bbox": [[2, 3, 7, 9]]}, "raw `bbox`"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            Augment(FLIP)(image, target | extra)

@@ -133,9 +133,10 @@ impl<'a> Scene<'a> {
 
     /// Lets `draw` draw a donor whose objects go into the bag. It is given a test that no grey
     /// donor passes for a colour scan, nor the reverse: a detector would learn that the odd one is
-    /// a threat.
+    /// a threat. If it finds none, the plan says so, under the transform's `name`.
     pub(crate) fn draw_alike(
         &mut self,
+        name: &str,
         draw: impl FnOnce(&mut Self, &dyn Fn(&Sample) -> bool) -> Result<Option<Drawn>>,
     ) -> Result<Option<Drawn>> {
         let own = self.palette;
@@ -149,7 +150,17 @@ impl<'a> Scene<'a> {
         if !any_alike.get() {
             let cause = "of its images and the scan, one kind is grey and the other in colour, which \
                          would give its objects away; use donors from the same kind of scanner";
-            return Err(Error::invalid("bank", cause));
+            // Among a loader's own scans an odd one is no fault of the set-up, and must not end a run.
+            if self.nearby.is_none() {
+                return Err(Error::invalid("bank", cause));
+            }
+            self.skip(format!(
+                "{name}: of the scan and its donors, one kind is grey and the other in colour"
+            ));
+        } else if drawn.is_none() {
+            self.skip(format!(
+                "{name}: every donor that was drawn shows an object that would get no label"
+            ));
         }
         Ok(drawn)
     }

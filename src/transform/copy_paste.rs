@@ -117,7 +117,9 @@ impl Transform for CopyPaste {
         if !has_pixels(scene, "copy_paste") {
             return Ok(());
         }
-        let drawn = scene.draw_alike(|scene, is_alike| scene.draw_donor(draws, is_alike))?;
+        let drawn = scene.draw_alike("copy_paste", |scene, is_alike| {
+            scene.draw_donor(draws, is_alike)
+        })?;
         let Some((image, donor)) = drawn else {
             return Ok(());
         };

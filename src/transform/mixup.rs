@@ -87,11 +87,10 @@ impl Transform for Mixup {
         if !has_pixels(scene, "mixup") {
             return Ok(());
         }
-        let drawn = scene.draw_alike(|scene, is_alike| {
+        let drawn = scene.draw_alike("mixup", |scene, is_alike| {
             scene.draw_donor(draws, |donor| is_alike(donor) && donor.is_all_labelled())
         })?;
         let Some((image, donor)) = drawn else {
-            scene.skip("mixup: every donor that was drawn shows an object that would get no label");
             return Ok(());
         };
         let own = scene.size();

@@ -230,15 +230,12 @@ impl Transform for Overlay {
         }
         let mut tried = Vec::new();
         for _ in 0..DONORS {
-            let drawn = scene.draw_alike(|scene, is_alike| {
+            let drawn = scene.draw_alike("overlay", |scene, is_alike| {
                 scene.draw_partner(draws, &tried, |donor| {
                     is_alike(donor) && donor.is_all_labelled()
                 })
             })?;
             let Some((key, donor)) = drawn else {
-                scene.skip(
-                    "overlay: every donor that was drawn shows an object that would get no label",
-                );
                 return Ok(());
             };
             tried.push(key.clone());

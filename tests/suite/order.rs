@@ -188,3 +188,20 @@ fn bad_weights_are_named_and_an_evaluation_has_none() {
             .eq(0..LEN)
     );
 }
+
+#[test]
+fn one_grey_scan_among_a_loaders_own_is_left_unmixed() {
+    let mut scans = bags(40, [60, 50]);
+    let grey = scans[0]
+        .image
+        .converted(bgmix::PixelFormat::new(Depth::U8, 1).unwrap());
+    scans[0].image = grey.converted(bgmix::PixelFormat::RGB8);
+    let loader = Loader::new(scans, Overlay::default(), LoaderOptions::default()).unwrap();
+    let odd = (0..8)
+        .flat_map(|epoch| items(&loader, epoch))
+        .filter(|item| item.index == 0);
+    assert!(
+        odd.flat_map(|item| item.plan.skipped)
+            .any(|reason| reason.contains("grey"))
+    );
+}

@@ -124,8 +124,8 @@ def _relabel(results: dict[str, Any], out: Sample) -> None:
     boxes = results["gt_bboxes"]
     _refuse_others(results, out.plan.changes_geometry, are_the_same(out.kept, len(boxes)))
     results["gt_bboxes"] = type(boxes)(out.boxes) if isinstance(boxes, BaseBoxes) else out.boxes
-    results["gt_bboxes_labels"] = out.labels
-    results["gt_ignore_flags"] = out.crowd
+    for key, values in ("gt_bboxes_labels", out.labels), ("gt_ignore_flags", out.crowd):
+        results[key] = np.asarray(values, getattr(results.get(key), "dtype", None))
     if "gt_instances_ids" in results:
         results["gt_instances_ids"] = gather(np.asarray(results["gt_instances_ids"]), out.kept, NO_TRACK)
     if results.get("gt_masks") is not None and out.masks is not None:
@@ -148,6 +148,8 @@ def _refuse_others(results: dict[str, Any], has_moved: bool, has_same_objects: b
 def _record_geometry(results: dict[str, Any], matrix: NDArray[np.float64]) -> None:
     """Add a 2×3 map to what earlier transforms have recorded."""
     results["img_shape"] = results["img"].shape[:2]
+    if "pad_shape" in results:
+        results["pad_shape"] = results["img"].shape[: len(results["pad_shape"])]
     earlier = results.get("homography_matrix")
     homography = np.vstack([matrix, [0, 0, 1]])
     results["homography_matrix"] = (homography if earlier is None else homography @ earlier).astype(np.float32)

@@ -20,6 +20,9 @@ from ._inputs import KEY_POINTS, Inputs
 PER_IMAGE = ("image_id", "size", "orig_size")
 """Keys that torchvision's and DETR's references use for the whole image."""
 
+RAW_LABELS = ("bbox", "segmentation")
+"""Keys under which torchvision's wrapper can pass on COCO's own coordinates."""
+
 _XYXY = tv_tensors.BoundingBoxFormat.XYXY
 
 
@@ -68,6 +71,11 @@ class Augment(torch.nn.Module):
         inputs = Inputs(given if len(given) > 1 else given[0])
         image = inputs.get("image")
         pixels, has_alpha = _read_image(image)
+        if self.transform.needs_bank and inputs.at.keys() == {"image"} and isinstance(given[-1], dict):
+            # torchvision's wrapper gives a threat-free image neither, and objects may be added to it.
+            no_boxes = tv_tensors.BoundingBoxes(torch.empty(0, 4), format=_XYXY, canvas_size=pixels.shape[:2])
+            target = given[-1] | {"boxes": no_boxes, "labels": torch.empty(0, dtype=torch.int64)}
+            inputs = Inputs((*given[:-1], target) if len(given) > 1 else target)
         boxes = _read_boxes(inputs.get("boxes"), pixels.shape[:2])
         if "masks" in inputs.at and len(inputs.get("masks")) != len(boxes):
             del inputs.at["masks"]
@@ -85,8 +93,9 @@ class Augment(torch.nn.Module):
         inputs["image"] = _write_image(out.image, image)
         if out.plan.changes_labels:
             for index in inputs.others():
-                inputs.parts[index] = self._follow(inputs.keys[index], inputs.parts[index], out, len(boxes))
-            self._relabel(inputs, out, len(boxes))
+                key, part = inputs.keys[index], inputs.parts[index]
+                inputs.parts[index] = self._follow(key, part, out, len(boxes), pixels.shape[:2])
+            self._relabel(inputs, out, boxes)
         return inputs.rebuild()
 
     def _class_indices(self, labels: Any) -> Any:
@@ -98,16 +107,18 @@ class Augment(torch.nn.Module):
             raise ValueError(f"the labels {sorted(unknown)} are not among those of `classes`, {self._label_values}")
         return [self._label_values.index(value) for value in values]
 
-    def _relabel(self, inputs: Inputs, out: Sample, count: int) -> None:
+    def _relabel(self, inputs: Inputs, out: Sample, boxes: NDArray[np.float32]) -> None:
         """Replace the known labels with the sample's, in their own types."""
         assert out.kept is not None and out.has_mask is not None
-        if not are_the_same(out.kept, count) and not {"boxes", "labels"} <= inputs.at.keys():
+        if not are_the_same(out.kept, len(boxes)) and not {"boxes", "labels"} <= inputs.at.keys():
             raise ValueError("the transform added or dropped objects, so the inputs must hold boxes and labels")
         if (out.kept < 0).any() and self.bank is not None and self.bank.classes and not self.bank._is_matched:
             raise ValueError(f"give `classes`, since your labels for the bank's {self.bank.classes} are not known")
         if "boxes" in inputs.at:
             inputs["boxes"] = _write_boxes(out, inputs.get("boxes"))
-        areas = (out.boxes[:, 2:] - out.boxes[:, :2]).prod(1)
+        areas = _box_areas(out.boxes)
+        if "area" in inputs.at:
+            areas = areas * gather(_filled_fractions(inputs.get("area"), boxes), out.kept, 1)
         if out.masks is not None:
             require_masks(out.has_mask, out.kept)
             areas = out.masks.sum((1, 2), np.float32)
@@ -117,15 +128,20 @@ class Augment(torch.nn.Module):
             if name in inputs.at:
                 inputs[name] = _like(np.asarray(values), inputs.get(name))
 
-    def _follow(self, key: Any, part: Any, out: Sample, count: int) -> Any:
+    def _follow(self, key: Any, part: Any, out: Sample, count: int, image_shape: tuple[int, ...]) -> Any:
         """Return what any other part of the inputs becomes when labels change, or refuse it."""
         assert out.plan is not None and out.kept is not None
-        if isinstance(part, tv_tensors.Mask):
+        is_map = getattr(part, "shape", None) == image_shape
+        if isinstance(part, tv_tensors.Mask) or is_map:
             raise ValueError("this config changes labels, and bgmix cannot make a semantic mask follow them")
         if isinstance(part, KEY_POINTS):
             return _follow_keypoints(part, out, count)
         if key == "keypoints":
             raise TypeError("wrap `keypoints` in tv_tensors.KeyPoints, so that they can follow the objects")
+        if key in RAW_LABELS and out.plan.changes_geometry:
+            raise ValueError(f"bgmix cannot move the raw `{key}`; leave it out of the wrapper's `target_keys`")
+        if key == "size" and np.array_equal(part, image_shape):
+            return _like(np.array(out.image.shape[:2]), part)
         if are_the_same(out.kept, count) or key in self.per_image:
             return part
         if key in self.per_object:
@@ -142,12 +158,23 @@ class Augment(torch.nn.Module):
         return part
 
 
+def _box_areas(boxes: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray((boxes[:, 2:] - boxes[:, :2]).prod(1))
+
+
+def _filled_fractions(areas: Any, boxes: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Return how much of its box each object fills, since COCO's area is that of the mask."""
+    return np.asarray(np.asarray(areas, np.float64) / _box_areas(boxes).clip(np.finfo(np.float32).tiny))
+
+
 def _length(part: Any) -> int | None:
     is_scalar = isinstance(part, str | bytes) or not isinstance(part, Sized) or getattr(part, "ndim", 1) == 0
     return None if is_scalar else len(part)
 
 
 def _like(values: NDArray[Any], old: Any) -> Any:
+    if values.dtype.kind == "f" and np.asarray(old).dtype.kind in "iu":
+        values = values.round()
     if isinstance(old, torch.Tensor):
         return torch.from_numpy(values).to(old.dtype)
     return values.astype(old.dtype) if isinstance(old, np.ndarray) else values.tolist()

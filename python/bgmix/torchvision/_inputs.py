@@ -74,7 +74,9 @@ def _name(key: Any, part: Any) -> str | None:
     if isinstance(part, tv_tensors.BoundingBoxes):
         return "boxes"
     if isinstance(part, tv_tensors.Mask):
-        return "masks" if _has_instances(part) else None
+        # Only its key tells the mask of one object from a map of one class.
+        is_named = key in (None, "masks") or len(part) != 1
+        return "masks" if is_named and _has_instances(part) else None
     if key in ("boxes", "masks"):
         raise TypeError(f"wrap `{key}` in a tv_tensors type, so that v2 transforms know them")
     if isinstance(part, KEY_POINTS) or key == "keypoints":

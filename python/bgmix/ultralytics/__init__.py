@@ -29,5 +29,7 @@ def trainer(config: Config | None = None, *, bank: Bank | Path | None = None, ba
     library = as_bank(bank)
     if library is not None and not library._is_library:
         raise ValueError(f"bank={bank!r} is not a library of items; `bgmix.cut_items` makes one")
+    if library is not None and (transform is None or not transform.needs_bank):
+        raise ValueError(f"bank={bank!r} would not be used; give a config that projects items, such as 'recommended'")
     # The multi-process launch pickles the class, and these with it.
     return type("BgmixTrainer", (Base,), {"bgmix_config": transform, "bgmix_bank": library, "bgmix_balanced": balanced})

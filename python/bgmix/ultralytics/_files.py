@@ -9,6 +9,9 @@ from .. import _native
 from .._sample import Polygons, pack_objects
 from .._source import Source
 
+READABLE = (".bmp", ".jpeg", ".jpg", ".mpo", ".png", ".tif", ".tiff", ".webp")
+"""Ultralytics also lists kinds that bgmix cannot decode."""
+
 
 class Files(Source):
     """bgmix decodes the images. The labels are Ultralytics' own reading, so training and validation agree."""
@@ -19,6 +22,8 @@ class Files(Source):
 
 
 def _pack(label: dict[str, Any]) -> tuple[Any, ...]:
+    if not label["im_file"].lower().endswith(READABLE):
+        raise ValueError(f"{label['im_file']}: bgmix reads only {', '.join(READABLE)}; convert the image")
     height, width = label["shape"]
     size = np.array([width, height], np.float32)
     centres = label["bboxes"][:, :2] * size
