@@ -266,6 +266,7 @@ class Affine(Transform):
         height: int | None = None,
         boxes: Literal["shape", "ellipse", "corners"] | None = None,
         min_visible: float | None = None,
+        fill: Color | None = None,
         probability: float | None = None,
         white_level: float | None = None,
     ) -> None:

@@ -72,7 +72,14 @@ def test_without_augmentation_a_batch_is_ultralytics_own(data, overlap, ratio):
 
 def test_the_default_hyperparameters_are_the_yolo_preset(data, tmp_path):
     loader_of(bgmix.ultralytics.trainer(), data, imgsz=640, project=tmp_path, name="run")
-    assert json.loads((tmp_path / "run/bgmix.json").read_text()) == bgmix.Transform("yolo").config
+    preset = bgmix.Transform("yolo").config
+    preset["steps"][1]["fill"] = [114, 114, 114]
+    assert json.loads((tmp_path / "run/bgmix.json").read_text()) == preset
+
+
+def test_a_mosaic_lies_on_the_grey_that_validation_has(data):
+    images = first_batch(data, **STILL | {"mosaic": 1.0, "scale": (0.2, 0.2)})["img"]
+    assert (images[..., 0, :] == 114).all() and 0.05 < (images != 114).float().mean() < 0.14
 
 
 def test_the_config_comes_first_and_second_images_are_training_images(data):

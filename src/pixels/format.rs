@@ -291,6 +291,13 @@ impl PixelFormat {
         }
     }
 
+    /// A colour's value in each channel but alpha, where 255 stands for `white`.
+    pub(crate) fn values_of(self, color: Color, white: f32) -> Vec<f32> {
+        let pixel = self.row_of(color, white, 1);
+        let value = |channel| self.depth.read(&pixel, channel);
+        (0..self.colors()).map(value).collect()
+    }
+
     /// The bytes of `width` opaque pixels of one colour, where 255 stands for `white`.
     pub(crate) fn row_of(self, color: Color, white: f32, width: u32) -> Vec<u8> {
         let mut pixel = [0; Self::MAX_BYTES];

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::param::{Degrees, Factors, Fraction, Shears, Shifts, Side, checked};
-use super::{BoxRule, Transform, has_pixels};
-use crate::Result;
+use super::{BoxRule, Transform, WhiteUse, has_pixels};
 use crate::geometry::{Affine as Map, Size};
 use crate::plan::{Needs, Op, Scene};
 use crate::random::Draws;
+use crate::{Color, Result};
 
 /// The matrix is rounded to this many steps, so that a quarter turn is exactly one.
 const MATRIX_STEPS: f64 = (1u64 << 30) as f64;
@@ -41,6 +41,8 @@ pub struct Affine {
     height: Option<Side>,
     boxes: BoxRule,
     min_visible: Fraction,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fill: Option<Color>,
 }
 
 impl Default for Affine {
@@ -54,6 +56,7 @@ impl Default for Affine {
             height: None,
             boxes: BoxRule::default(),
             min_visible: Fraction(0.0),
+            fill: None,
         }
     }
 }
@@ -125,6 +128,15 @@ impl Affine {
         Self { boxes, ..self }
     }
 
+    /// Brings a colour into view in place of air. Right after a [`Mosaic`](super::Mosaic), it also
+    /// lies around the four scans.
+    pub fn with_fill(self, fill: Color) -> Self {
+        Self {
+            fill: Some(fill),
+            ..self
+        }
+    }
+
     /// Drops objects with no more than this fraction left.
     ///
     /// # Errors
@@ -165,7 +177,10 @@ impl Transform for Affine {
         let from = scene.size();
         let size = Side::or([self.width, self.height], from);
         let map = self.draw_map(from, size, draws);
-        let fill = scene.air();
+        // The scene remembers its air, which the colour would hide from a later look.
+        let air = scene.air();
+        let values_of = |color| scene.format().values_of(color, scene.white());
+        let fill = self.fill.map_or(air, values_of);
         let shapes = if map.keeps_boxes() {
             Vec::new()
         } else {
@@ -182,6 +197,10 @@ impl Transform for Affine {
 
     fn needs(&self) -> Needs {
         Needs::Sample
+    }
+
+    fn white_use(&self) -> WhiteUse {
+        WhiteUse::needed_if(self.fill.is_some())
     }
 
     fn to_config(&self) -> Result<Value> {

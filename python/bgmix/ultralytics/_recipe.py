@@ -9,7 +9,6 @@ from .._transforms import (
     HorizontalFlip,
     Mixup,
     Mosaic,
-    Pad,
     RandomChoice,
     Resize,
     Sequence,
@@ -39,8 +38,6 @@ AIR = (255, 255, 255)
 
 LETTERBOX = (114, 114, 114)
 """The grey that Ultralytics lays around a scan to validate or predict. A model that never saw it scores lower."""
-LETTERBOX_SIDE = 1.25
-"""The side of that grey square in training, as a multiple of `imgsz`."""
 
 
 def refuse_unsupported(args: Any) -> None:
@@ -65,6 +62,7 @@ def pipeline(config: Transform | None, args: Any, channels: int, mixes: bool) ->
             translate=_either_way(args.translate),
             shear=_either_way(args.shear),
             min_visible=MIN_VISIBLE,
+            fill=LETTERBOX,
         )
     )
     if mixes and args.mixup:
@@ -81,9 +79,7 @@ def pipeline(config: Transform | None, args: Any, channels: int, mixes: bool) ->
 def _canvas(side: int, mosaic_probability: float) -> Transform:
     """Return the step that fits each scan to the side: alone, or as one of four."""
     mosaic = Mosaic(width=2 * side, height=2 * side)
-    framed = round(side * LETTERBOX_SIDE)
-    letterbox = Pad(width=framed, height=framed, position="center", fill=LETTERBOX)
-    alone = Sequence([Resize(width=side, height=side, keep_aspect=True), letterbox])
+    alone = Resize(width=side, height=side, keep_aspect=True)
     if mosaic_probability in (0, 1):
         return mosaic if mosaic_probability else alone
     return RandomChoice([mosaic, alone], weights=[mosaic_probability, 1 - mosaic_probability])

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
@@ -31,8 +32,9 @@ TINY_MODEL = {
 HEADS = {"detect": [[8], 1, "Detect", ["nc"]], "segment": [[8], 1, "Segment", ["nc", 8, 16]]}
 OPTIONS = {"imgsz": 128, "batch": 8, "nbs": 8, "device": "cpu", "plots": False, "amp": False, "val": False}
 
-MARGIN = 0.1
-"""How much lower our AP50 may be. One seed differs from another by about half of that."""
+SEEDS = 3
+MARGIN = 0.04
+"""How much lower our mean AP50 may be: about twice the standard error of the difference."""
 
 
 def tiny_model(task, folder):
@@ -47,13 +49,13 @@ def tiny_model(task, folder):
 def test_a_small_model_learns_as_well_as_on_ultralytics_own_loader(yolo_bags, tmp_path, task):
     data = yolo_bags(192, 96, (160, 128))
 
-    def ap50(trainer):
+    def ap50(trainer, seed):
         schedule = {"epochs": 24, "close_mosaic": 6, "optimizer": "AdamW", "lr0": 0.005, "warmup_bias_lr": 0.0}
-        metrics = tiny_model(task, tmp_path).train(data=data, trainer=trainer, **OPTIONS, **schedule)
+        metrics = tiny_model(task, tmp_path).train(data=data, trainer=trainer, seed=seed, **OPTIONS, **schedule)
         return [metrics.box.map50, *([metrics.seg.map50] if task == "segment" else [])]
 
-    theirs = ap50(None)
-    ours = ap50(bgmix.ultralytics.trainer())
+    theirs = np.mean([ap50(None, seed) for seed in range(SEEDS)], 0)
+    ours = np.mean([ap50(bgmix.ultralytics.trainer(), seed) for seed in range(SEEDS)], 0)
     print(f"\n{task}: AP50 on Ultralytics' loader {theirs}, and on ours {ours}")
     assert theirs[0] > 0.5
     assert all(our > their - MARGIN for our, their in zip(ours, theirs, strict=True))
