@@ -154,3 +154,12 @@ fn twelve_bit_alpha_is_opaque() {
         [1000, 2000, 3000, 65_535, 4095, 4095, 4095, 65_535]
     );
 }
+
+#[test]
+fn a_stated_fill_takes_the_place_of_air_in_the_scans_own_scale() {
+    let mut sample = bag(Depth::U16, &[0.9]);
+    let donor = sample.clone();
+    let shrink = r#"{"type": "affine", "angle": 0, "scale": 0.5, "fill": [114, 114, 114]}"#;
+    run(&[shrink], &mut sample, &donor, 0);
+    assert_eq!(pixel(&sample, 0, 0), [114.0 * 257.0]);
+}
