@@ -1,4 +1,4 @@
-"""SPM and CPM beside OpenCV, NumPy and a plain copy."""
+"""SPM and CPM beside OpenCV and a plain copy."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,6 +9,9 @@ from measure import DRAWS, SEED, SIZES, Image, criterion, microseconds, require_
 
 Painter = Callable[[Image, painters.Op], object]
 
+Times = dict[str, dict[str, float]]
+
+ROUNDS = 3
 OPENCV_COLOR: list[Painter] = [painters.color_patch_by_transform, painters.color_patch_by_fill]
 TRANSFORMS = {
     "SPM": bgmix.SelfPatchMixup(),
@@ -42,24 +45,34 @@ def time_peer(sample: bgmix.Sample, transform: bgmix.Transform, spm: Painter, cp
     return microseconds(lambda index: paint(image, index))
 
 
+def least(measure: Callable[[], Times]) -> Times:
+    """Return each case's least time over a few rounds, since a shared machine is slow for seconds at a time."""
+    rounds = [measure() for _ in range(ROUNDS)]
+    return {
+        group: {case: min(each[group][case] for each in rounds) for case in rounds[0][group]} for group in rounds[0]
+    }
+
+
 def apply(data: Path | None) -> None:
-    rust, rows = criterion("blend", "apply"), []
-    for scan, sample in scans(data):
-        for name, transform in TRANSFORMS.items():
-            ours = rust[scan][name]
-            colour = OPENCV_COLOR[:1] if name == "SPM" else OPENCV_COLOR
-            opencv = min(time_peer(sample, transform, painters.self_patch, cpm) for cpm in colour)
-            row = [scan, name, ours, opencv, times(opencv / ours), "-", "-"]
-            if sample.image.size < 10**7:
-                numpy = time_peer(sample, transform, painters.numpy_patch, painters.numpy_patch)
-                row[-2:] = numpy, times(numpy / ours)
-            rows.append(row)
-    table("A whole `apply` call, in µs", ["scan", "transform", "bgmix", "OpenCV", "gain", "NumPy", "gain"], rows)
+    def measure() -> Times:
+        found = criterion("blend", "apply")
+        for scan, sample in scans(data):
+            for name, transform in TRANSFORMS.items():
+                colour = OPENCV_COLOR[:1] if name == "SPM" else OPENCV_COLOR
+                opencv = min(time_peer(sample, transform, painters.self_patch, cpm) for cpm in colour)
+                found[scan][f"{name} in OpenCV"] = opencv
+        return found
+
+    rows = [
+        [scan, *(f"{case[name]:,.1f} ({times(case[f'{name} in OpenCV'] / case[name])})" for name in TRANSFORMS)]
+        for scan, case in least(measure).items()
+    ]
+    table("A whole `apply` call in µs, and its gain over OpenCV", ["scan", *TRANSFORMS], rows)
 
 
 def kernels(_: Path | None) -> None:
     rows = []
-    for name, case in criterion("blend", "patch").items():
+    for name, case in least(lambda: criterion("blend", "patch")).items():
         slower = max(case[f"{kind} transmit"] / case[f"{kind} alpha"] for kind in ("SPM", "CPM"))
         blend = max(case["SPM alpha"], case["CPM alpha"])
         rows.append(

@@ -1,4 +1,4 @@
-"""The transforms in OpenCV and NumPy, written with care for speed. All work in place."""
+"""The transforms in OpenCV, written with care for speed. All work in place."""
 
 import random
 from typing import Any
@@ -43,14 +43,6 @@ def color_patch_by_fill(image: Image, op: Op) -> None:
     row = np.empty((1, *under.shape[1:]), np.uint8)
     row[:] = op["color"]
     cv2.addWeighted(cv2.repeat(row, len(under), 1), op["alpha"], under, 1 - op["alpha"], 0, under)
-
-
-def numpy_patch(image: Image, op: Op) -> None:
-    under, alpha = region(image, op["to"]), np.float32(op["alpha"])
-    patch = region(image, op["from"]) if "from" in op else np.array(op["color"], np.float32)
-    mixed = under * (1 - alpha)
-    mixed += patch * alpha + np.float32(0.5)
-    under[:] = mixed
 
 
 def mixup(image: Image, op: Op, second: Image) -> None:

@@ -39,14 +39,17 @@ def mosaic(images: list[Image], op: Op) -> Image:
         x, y = op["center"][0] - width * (corner % 2 == 0), op["center"][1] - height * (corner < 2)
         shown = canvas[max(y, 0) : y + height, max(x, 0) : x + width]
         shown[:] = region(cv2.resize(image, (width, height)), [max(-x, 0), max(-y, 0), *shown.shape[1::-1]])
+        if corner and shown.size and op["airs"][corner - 1] != op["fill"]:
+            cv2.convertScaleAbs(shown, shown, op["fill"][0] / op["airs"][corner - 1][0])
     return canvas
 
 
 def jitter(image: Image, op: Op) -> None:
     gain = op["brightness"]
     if "air" in op:
-        bent = np.clip(1 + op["contrast"] * (np.minimum(LEVELS / op["air"], 1) ** op["gamma"] - 1), 0, 1)
-        curve = np.where(op["air"] > LEVELS, op["air"] * gain * bent / (1 + (gain - 1) * bent), LEVELS)
+        air = min(op["air"])
+        bent = np.clip(1 + op["contrast"] * (np.minimum(LEVELS / air, 1) ** op["gamma"] - 1), 0, 1)
+        curve = np.where(air > LEVELS, air * gain * bent / (1 + (gain - 1) * bent), LEVELS)
         cv2.LUT(image, (curve + 0.5).astype(np.uint8), image)
         gain = 1
     columns = [(LEVELS + op["hue"] / 2) % 180, LEVELS * op["saturation"], LEVELS * gain]
@@ -66,7 +69,9 @@ def overlay(image: Image, op: Op, donor: Image) -> Image:
     used = region(cv2.flip(donor, 1) if op["flip"] else donor, op["from"])
     out = image.copy()
     under = region(out, [*op["at"], *op["from"][2:]])
-    cv2.multiply(under, cv2.convertScaleAbs(used, alpha=255 / op["air"]), under, 1 / 255)
+    gains = 255 / np.array(op["air"])
+    passed = cv2.transform(used, np.diag(gains)) if np.ptp(gains) else cv2.convertScaleAbs(used, alpha=gains[0])
+    cv2.multiply(under, passed, under, 1 / 255)
     return out
 
 

@@ -166,33 +166,65 @@ impl Arithmetic for f32 {
     }
 }
 
-/// With a weight below a half, a value's move fits a signed byte. That saves AVX2 a third of its
-/// instructions; wider vectors wait for memory in any case.
+/// With a weight below a half, a value's move fits a signed byte. That saves x86 a third of its
+/// instructions.
 #[inline(always)]
 fn lerp_up_to_half<S: Simd>(simd: S, a: S::u8s, b: S::u8s, weight: S::i16s) -> S::u8s {
     #[cfg(target_arch = "x86_64")]
-    if let fearless_simd::Level::Avx2(token) = simd.level() {
+    {
         use core::arch::x86_64::*;
-        use fearless_simd::{Avx2, i16x16, kernel, u8x32};
+        use fearless_simd::{Level, kernel, u8x32, u8x64};
 
-        kernel!(
-            #[inline(always)]
-            fn lerp(token: Avx2, a: &[u8], b: &[u8], weight: &[i16]) -> u8x32<Avx2> {
-                let a: __m256i = u8x32::from_slice(token, a).into();
-                let b: __m256i = u8x32::from_slice(token, b).into();
-                let weight: __m256i = i16x16::from_slice(token, weight).into();
-                let minus_and_plus = _mm256_set1_epi16(i16::from_le_bytes([-1i8 as u8, 1]));
-                let low = _mm256_maddubs_epi16(_mm256_unpacklo_epi8(a, b), minus_and_plus);
-                let high = _mm256_maddubs_epi16(_mm256_unpackhi_epi8(a, b), minus_and_plus);
-                let moves = _mm256_packs_epi16(
-                    _mm256_mulhrs_epi16(low, weight),
-                    _mm256_mulhrs_epi16(high, weight),
-                );
-                _mm256_add_epi8(a, moves).simd_into(token)
-            }
+        macro_rules! use_instructions {
+            ($level:ident, $bytes:ident, [$splat:ident, $low:ident, $high:ident, $add_pairs:ident, $scale:ident, $pack:ident, $add:ident]) => {
+                if let Level::$level(token) = simd.level() {
+                    kernel!(
+                        #[inline(always)]
+                        fn lerp(
+                            token: $level,
+                            vectors: [&[u8]; 3],
+                        ) -> $bytes<fearless_simd::$level> {
+                            let a = $bytes::from_slice(token, vectors[0]).into();
+                            let b = $bytes::from_slice(token, vectors[1]).into();
+                            let weight = $bytes::from_slice(token, vectors[2]).into();
+                            let minus_and_plus = $splat(i16::from_le_bytes([-1i8 as u8, 1]));
+                            let low = $scale($add_pairs($low(a, b), minus_and_plus), weight);
+                            let high = $scale($add_pairs($high(a, b), minus_and_plus), weight);
+                            $add(a, $pack(low, high)).simd_into(token)
+                        }
+                    );
+                    let weight = weight.to_bytes();
+                    let mixed = lerp(token, [a.as_slice(), b.as_slice(), weight.as_slice()]);
+                    return S::u8s::from_slice(simd, mixed.as_slice());
+                }
+            };
+        }
+        use_instructions!(
+            Avx512,
+            u8x64,
+            [
+                _mm512_set1_epi16,
+                _mm512_unpacklo_epi8,
+                _mm512_unpackhi_epi8,
+                _mm512_maddubs_epi16,
+                _mm512_mulhrs_epi16,
+                _mm512_packs_epi16,
+                _mm512_add_epi8
+            ]
         );
-        let mixed = lerp(token, a.as_slice(), b.as_slice(), weight.as_slice());
-        return S::u8s::from_slice(simd, mixed.as_slice());
+        use_instructions!(
+            Avx2,
+            u8x32,
+            [
+                _mm256_set1_epi16,
+                _mm256_unpacklo_epi8,
+                _mm256_unpackhi_epi8,
+                _mm256_maddubs_epi16,
+                _mm256_mulhrs_epi16,
+                _mm256_packs_epi16,
+                _mm256_add_epi8
+            ]
+        );
     }
     u8::lerp(simd, a, b, [weight.to_bytes(); 2])
 }
