@@ -4,10 +4,8 @@ use fearless_simd::dispatch;
 
 use super::level::level;
 use super::scalar::{lesser, round};
+use super::vector::BLOCK;
 use crate::pixels::{Channel, Depth, PixelFormat};
-
-/// Values that are done at once: whole pixels of any type, and whole vectors.
-const BLOCK: usize = 48;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Gain {

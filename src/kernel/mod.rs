@@ -52,3 +52,5 @@ pub(crate) use rows::{MadeRows, StoredRows};
 pub(crate) use shadow::shadow;
 pub(crate) use texel::{Texel, metal};
 pub(crate) use turn::quarter_turn;
+#[cfg(feature = "loader")]
+pub(crate) use vector::BLOCK;

@@ -4,11 +4,9 @@ use fearless_simd::dispatch;
 
 use super::level::level;
 use super::scalar::{greater, lesser, round};
+use super::vector::BLOCK;
 use crate::geometry::{Span, span};
 use crate::pixels::{Canvas, Channel, Depth};
-
-/// Values that are done at once: whole pixels of any type, and whole vectors.
-const BLOCK: usize = 48;
 
 /// Multiplies `shape`, as a fraction of its `ground`, into the pixels `shift` away.
 pub(crate) fn shadow(

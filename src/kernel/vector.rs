@@ -5,6 +5,10 @@ use fearless_simd::prelude::*;
 /// The size of the widest vector, in bytes.
 pub(super) const WIDEST: usize = 64;
 
+/// Values that a loop with a factor for each channel does at once: whole pixels of any type, and
+/// whole vectors.
+pub(crate) const BLOCK: usize = 48;
+
 /// The `index`th vector of some bytes.
 #[inline(always)]
 pub(super) fn vector<S: Simd>(simd: S, bytes: &[u8], index: usize) -> S::u8s {

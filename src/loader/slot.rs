@@ -6,12 +6,9 @@
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::{Element, Layout, LoaderOptions};
-use crate::kernel::{CACHE_LINE, level, prefetch, split_planes};
+use crate::kernel::{BLOCK, CACHE_LINE, level, prefetch, split_planes};
 use crate::plan::LazyScan;
 use crate::{Channel, Depth, Error, PixelFormat, Result};
-
-/// Values that are scaled at once: whole pixels of any type, and whole vectors.
-const RUN: usize = 48;
 
 /// `white` is the scan's value of white, and `slot` has exactly its size.
 pub(super) fn write<T: Element>(
@@ -101,8 +98,8 @@ fn check_channels(format: PixelFormat, channels: usize) -> Result<()> {
 
 /// Gains and offsets for a run of values. Both layouts then share one flat loop.
 struct Pattern {
-    gains: [f32; RUN],
-    offsets: [f32; RUN],
+    gains: [f32; BLOCK],
+    offsets: [f32; BLOCK],
 }
 
 impl Pattern {
@@ -151,8 +148,8 @@ fn scale<V: Channel, const BYTES: usize, T: Element>(
     out: &mut [T],
 ) {
     let row_bytes = size_of_val(out);
-    let (runs, rest) = values.as_chunks::<BYTES>().0.as_chunks::<RUN>();
-    let (out_runs, out_rest) = out.as_chunks_mut::<RUN>();
+    let (runs, rest) = values.as_chunks::<BYTES>().0.as_chunks::<BLOCK>();
+    let (out_runs, out_rest) = out.as_chunks_mut::<BLOCK>();
     let scaled = |value: &[u8; BYTES], index: usize| {
         let value: f32 = bytemuck::pod_read_unaligned::<V>(value).into();
         T::nearest(value * pattern.gains[index] + pattern.offsets[index])
@@ -165,11 +162,11 @@ fn scale<V: Channel, const BYTES: usize, T: Element>(
                 out.as_ptr().cast::<u8>().wrapping_add(row_bytes + line),
             );
         }
-        for index in 0..RUN {
+        for index in 0..BLOCK {
             out[index] = scaled(&run[index], index);
         }
     }
-    for index in 0..out_rest.len().min(rest.len()).min(RUN) {
+    for index in 0..out_rest.len().min(rest.len()).min(BLOCK) {
         out_rest[index] = scaled(&rest[index], index);
     }
 }

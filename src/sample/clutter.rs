@@ -33,9 +33,8 @@ const LEAST_FILL: f32 = 0.08;
 /// A connected thing that is denser than what it lies on.
 pub(crate) struct Clutter {
     pub shape: Vec<Span>,
-    /// What it lies on: a value for each channel but alpha, and the same as a colour.
+    /// What it lies on: a value for each channel but alpha.
     pub ground: Vec<f32>,
-    pub ground_rgb: [f32; 3],
 }
 
 impl Clutter {
@@ -95,7 +94,6 @@ impl Clutter {
         Some(Self {
             shape: cells.spans(&shape, image.size()),
             ground,
-            ground_rgb: image.rgb(x, y)?,
         })
     }
 }

@@ -184,10 +184,11 @@ impl Transform for Occlude {
             };
 
             let image = scene.view();
+            let ground = image.format().rgb_of(&clutter.ground);
             let covered = span::shift(&clutter.shape, shift.map(i64::from), image.size());
             let losses = allowance.losses(&covered, |pixel| {
                 let [x, y] = [0, 1].map(|axis| pixel[axis].wrapping_sub_signed(shift[axis]));
-                darkness(image.rgb(x, y), clutter.ground_rgb)
+                darkness(image.rgb(x, y), ground)
             });
             let Some(alpha) = allowance.spend(scene, self.alpha.draw(draws), &losses) else {
                 scene.skip("occlude: an object has lost max_occlusion of its contrast already");
