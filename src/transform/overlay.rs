@@ -21,10 +21,14 @@ use crate::sample::{Bag, Object, Sample};
 const DONORS: usize = 3;
 const PLACES: usize = 4;
 
+/// Boxes with a higher IoU read as one object. They are one if the donor is a copy of the image.
+const SAME_OBJECT: f32 = 0.7;
+
 /// Multiplies a second bag over the image, as if both lay on the belt, and joins the labels.
 ///
 /// The donor's air is divided out first, so a grey belt darkens nothing. It keeps its size relative
 /// to the bag. By default it goes only where the objects of both bags keep half their contrast.
+/// It never goes where two boxes would coincide.
 ///
 /// ```
 /// use bgmix::{prelude::*, synthetic::Bags};
@@ -125,6 +129,9 @@ impl Overlay {
         for _ in 0..PLACES {
             let flip = draws.chance(self.flip_probability.0);
             let place = Place::draw(donor.image.size(), size, flip, scene.size(), draws);
+            if place.doubles_an_object(donor, scene) {
+                continue;
+            }
             let losses = place.losses_under(donor.image.view(), format.rgb_of(&air), &allowance);
             let loss_on_bag = |object| place.loss_on(scene.view(), own_air, object);
             let donors_losses = Vec::from_iter(donor.objects.iter().map(loss_on_bag));
@@ -194,6 +201,13 @@ impl Place {
         }
     }
 
+    /// Whether one of the donor's boxes would lie on one of the image's.
+    fn doubles_an_object(&self, donor: &Sample, scene: &Scene<'_>) -> bool {
+        let landed = |object: &Object| self.map.bbox(object.bbox).clipped(scene.size());
+        let mut brought = donor.objects.iter().filter_map(landed);
+        brought.any(|bbox| scene.boxes().any(|own| own.iou(bbox) > SAME_OBJECT))
+    }
+
     /// The contrast that the donor takes from each of the image's objects.
     fn losses_under(&self, donor: View<'_>, air: [f32; 3], allowance: &Allowance) -> Vec<f32> {
         let to_donor = self.map.inverse();
@@ -243,8 +257,10 @@ impl Transform for Overlay {
                 return Ok(());
             }
         }
-        scene
-            .skip("overlay: every place that was tried takes more than max_occlusion of an object");
+        scene.skip(
+            "overlay: every place that was tried takes more than max_occlusion of an object, \
+             or puts two boxes on one another",
+        );
         Ok(())
     }
 

@@ -121,6 +121,32 @@ fn an_overlay_is_a_product_without_the_second_belt() {
 }
 
 #[test]
+fn an_overlay_of_a_copy_never_labels_one_object_twice() {
+    let own = bag(Rect::new(5, 5, 20, 20), 0.8, 0);
+    let copies = Bank::new(vec![own.clone()]);
+    let overlay = Overlay::default().with_max_occlusion(1.0).unwrap();
+
+    let mut sample = own.clone();
+    let unflipped = overlay.clone().with_flip_probability(0.0).unwrap();
+    let plan = unflipped
+        .apply_with(&mut sample, &copies, &mut rng(0))
+        .unwrap();
+    assert_eq!(sample, own);
+    assert!(plan.skipped[0].contains("two boxes on one another"));
+
+    for index in 0..20 {
+        let mut sample = own.clone();
+        overlay
+            .apply_with(&mut sample, &copies, &mut rng(index))
+            .unwrap();
+        let [first, mirrored] = sample.boxes()[..] else {
+            panic!("{:?}", sample.objects)
+        };
+        assert_eq!(first.iou(mirrored), 0.0);
+    }
+}
+
+#[test]
 fn clutter_is_shaped_like_the_bags_own_and_lands_on_the_item() {
     let object = Rect::new(40, 2, 30, 24);
     let original = bag(object, 0.5, 0);
