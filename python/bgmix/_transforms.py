@@ -109,6 +109,7 @@ class ThreatProjection(Transform):
         difficulty: float | None = None,
         classes: SequenceOf[str] | Mapping[str, float] | None = None,
         balanced: bool | None = None,
+        substitute: bool | None = None,
         power: Range | None = None,
         probability: float | None = None,
         white_level: float | None = None,

@@ -41,6 +41,7 @@ pub struct ThreatProjection {
     #[serde(deserialize_with = "read_classes")]
     classes: Option<ClassChoice>,
     balanced: bool,
+    substitute: bool,
     power: Option<Exponents>,
 }
 
@@ -54,6 +55,7 @@ impl Default for ThreatProjection {
             difficulty: Fraction(0.25),
             classes: None,
             balanced: false,
+            substitute: true,
             power: None,
         }
     }
@@ -161,6 +163,14 @@ impl ThreatProjection {
         Self { balanced, ..self }
     }
 
+    /// Sets whether another object stands in for one that makes no good item, as it does by default.
+    ///
+    /// Without that, fewer items are projected, and none more often than if all were good. A
+    /// detector that sees a few items again and again learns those, and not their class.
+    pub fn with_substitute(self, substitute: bool) -> Self {
+        Self { substitute, ..self }
+    }
+
     /// Uses power fusion, `item^w · bag^(2 − w)`, with `w` drawn per channel from a range near 1.
     ///
     /// # Errors
@@ -197,6 +207,9 @@ impl ThreatProjection {
                     )));
                 }
             };
+            if drawn.is_substitute && !self.substitute {
+                return Ok(None);
+            }
             if let Some(op) = self.draw_op(scene, &drawn, bag, air, draws) {
                 scene.paint_item(op, drawn, air)?;
                 return Ok(None);

@@ -257,6 +257,30 @@ fn classes_are_chosen_weighted_and_otherwise_as_frequent_as_their_labels() {
 }
 
 #[test]
+fn without_substitutes_an_item_comes_as_often_as_its_label_is_drawn() {
+    // Of four labels of class 1, three have nothing to cut out.
+    let mut donors = vec![bar([1.0; 3], 1); 3];
+    donors.extend([bar(STEEL, 0), bar(STEEL, 1)]);
+    let bank = Bank::new(donors);
+    let bag = orange_bag(1.0);
+    let sparing = one_item(r#", "substitute": false"#);
+    let mut counts = [0u32; 2];
+    for index in 0..600 {
+        for object in project(&sparing, &bag, &bank, index).objects {
+            counts[object.class as usize] += 1;
+        }
+    }
+    assert!(
+        counts.iter().all(|count| count.abs_diff(600 / 5) <= 30),
+        "{counts:?}"
+    );
+
+    let useless = Bank::new(vec![bar([1.0; 3], 0); 100]);
+    let outcome = sparing.apply_with(&mut bag.clone(), &useless, &mut rng(0));
+    assert_error(outcome, &["none of its 100 objects"]);
+}
+
+#[test]
 fn the_order_of_use_changes_nothing() {
     let donors = bags(10, [160, 120]);
     let bag = orange_bag(1.0);

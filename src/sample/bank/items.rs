@@ -26,6 +26,8 @@ pub(crate) struct DrawnItem {
     pub item: Arc<Item>,
     pub source: ItemSource,
     pub show_through: Option<ShowThrough>,
+    /// Whether it stands in for an object that was drawn first, and made no good item.
+    pub is_substitute: bool,
 }
 
 /// All that it takes to get an item again, beside its donor.
@@ -78,6 +80,8 @@ struct Search {
     second_best: Option<DrawnItem>,
     rejection: Option<Rejection>,
     met_grey: bool,
+    /// Whether an object has been tried already.
+    has_tried: bool,
     unread: Vec<(usize, Error)>,
 }
 
@@ -303,6 +307,7 @@ impl Bank {
         search: &mut Search,
     ) -> Result<Option<DrawnItem>> {
         let Candidate { image, object, .. } = candidate;
+        let is_substitute = std::mem::replace(&mut search.has_tried, true);
         if let Some(shelf) = &self.shelf {
             let stored = &shelf.items[image];
             return Ok(Some(DrawnItem {
@@ -311,6 +316,7 @@ impl Bank {
                 item: Arc::clone(&stored.item),
                 source: ItemSource::Stored(Arc::clone(&stored.name)),
                 show_through: shelf.show_through,
+                is_substitute,
             }));
         }
         let verdicts = search
@@ -327,6 +333,7 @@ impl Bank {
                 } else {
                     None
                 },
+                is_substitute,
             })),
             Some((_, Err(rejection))) => {
                 search.rejection = Some(*rejection);
