@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 import weakref
+from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
@@ -22,7 +23,11 @@ from ._transform import Config, Transform
 from ._transforms import Sequence
 
 OFTEN = 1 / 3
-"""A transform that leaves something out of more than this fraction of a batch hardly works."""
+"""A transform that leaves something out of more than this fraction of the recent images hardly works."""
+RECENT = 48
+"""How many images that is judged on. In one small batch, a few rare events may meet by chance."""
+FEW = 3
+"""So many such images are no sign of anything, however few have been seen."""
 
 _NOT_OPTIONS = ("self", "source", "transform", "transform_from", "bank", "dtype", "masks", "mask_stride", "mask_margin")
 """The arguments of a `Loader` that are not fields of Rust's `LoaderOptions`."""
@@ -140,6 +145,7 @@ class Loader:
         """The epoch and the batch at which the next pass starts."""
         self._reached = (0, 0)
         """Those of the batch that comes next."""
+        self._recent_skips: deque[list[str]] = deque(maxlen=RECENT)
         self._has_warned = False
         self._built: tuple[dict[str, int], _native.Loader] | None = None
         self._for_this_rank()
@@ -219,11 +225,12 @@ class Loader:
 
     def _unpack(self, unpacked: tuple[Any, ...]) -> Batch:
         batch = unpack_batch(unpacked)
-        count = len(batch.plans)
-        reasons = [reason for plan in batch.plans for reason in plan.skipped[:1]]
-        if not self._has_warned and len(reasons) > max(1, OFTEN * count):
+        self._recent_skips.extend(plan.skipped for plan in batch.plans)
+        count = len(self._recent_skips)
+        reasons = [skipped[0] for skipped in self._recent_skips if skipped]
+        if not self._has_warned and len(reasons) > max(FEW, OFTEN * count):
             self._has_warned = True
-            warnings.warn(f"in {len(reasons)} of a batch's {count} images: {reasons[0]}", stacklevel=3)
+            warnings.warn(f"in {len(reasons)} of the last {count} images: {reasons[0]}", stacklevel=3)
         return batch
 
 

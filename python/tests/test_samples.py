@@ -110,8 +110,16 @@ with pytest.raises(ValueError, match="no memory"):
 
 def test_a_loader_whose_bank_has_no_good_item_warns():
     blank = bgmix.Samples([(np.full((60, 60), 255, np.uint8), [[9, 9, 40, 40]], [0])] * 4)
-    with pytest.warns(UserWarning, match="4 of a batch's 4 images.*too faint"):
-        list(bgmix.Loader(blank, PROJECT))
+    with pytest.warns(UserWarning, match="4 of the last 4 images.*too faint"):
+        list(bgmix.Loader(blank, PROJECT, batch_size=1))
+
+
+@pytest.mark.filterwarnings("error")
+def test_rare_skips_that_meet_in_one_small_batch_are_no_cause_for_a_warning():
+    blank = bgmix.Samples([(np.full((60, 60), 255, np.uint8), [[9, 9, 40, 40]], [0])] * 800)
+    seldom = {"type": "threat_projection", "probability": 0.1}
+    batches = list(bgmix.Loader(blank, seldom, bank=blank.select(range(4)), batch_size=2))
+    assert any(all(plan.skipped for plan in batch.plans) for batch in batches)
 
 
 def test_a_library_is_a_loaders_bank(example, tmp_path):
