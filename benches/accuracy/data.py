@@ -1,6 +1,6 @@
-"""The study's splits, without duplicates, and a cluttered copy of the scored one."""
+"""The study's splits, without near-duplicates."""
 
-import json
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,56 +10,59 @@ from numpy.typing import NDArray
 
 import bgmix
 
-# Pairs above this correlation are, by eye, the same bag scanned again.
+# Scans whose thumbnails correlate above this may be the same bag scanned again.
 SAME_BAG = 0.88
-HELD_OUT_SHARE = 0.25
+THUMBNAIL = (32, 32)
 
 
 class Splits(NamedTuple):
+    """Disjoint sets of scans. A run trains on the first scans of `train`, so a smaller set lies within a larger."""
+
     train: bgmix.Source
-    scored: bgmix.Source
+    held_out: bgmix.Source
+    tests: dict[str, bgmix.Source]
 
 
-def open_splits(path: Path, train: str, scored: str) -> Splits:
-    """Keep one image of each group of duplicates, in the scored split if the group has one there."""
-    kept: list[NDArray[np.float32]] = []
+@cache
+def open_splits(path: Path, tests: tuple[str, ...], held_out: int) -> Splits:
+    """Shuffle the split `train`, and hold out its last scans for choosing recipes."""
+    *scored, train = without_duplicates([bgmix.Dataset(path, name) for name in (*tests, "train")])
+    if held_out >= len(train):
+        raise ValueError(f"{path}: {held_out} scans cannot be held out of {len(train)} distinct ones")
+    order = np.random.RandomState(0).permutation(len(train)).tolist()
+    return Splits(
+        train=train.select(order[:-held_out]),
+        held_out=train.select(order[-held_out:]),
+        tests=dict(zip(tests, scored, strict=True)),
+    )
+
+
+def without_duplicates(sources: list[bgmix.Source]) -> list[bgmix.Source]:
+    """Keep only the first of the scans that look alike, mirrored or not, across all the sources."""
+    kept = np.empty((sum(map(len, sources)), np.prod(THUMBNAIL)), np.float32)
+    count = 0
 
     def is_new(sample: bgmix.Sample) -> bool:
-        thumbnail = cv2.resize(sample.image.mean(2, dtype=np.float32), (32, 32), interpolation=cv2.INTER_AREA)
-        centred = (thumbnail - thumbnail.mean()).astype(np.float32)
-        centred /= np.linalg.norm(centred)
-        mirrors = np.stack([centred.ravel(), centred[:, ::-1].ravel()], 1)
-        if kept and (np.stack(kept) @ mirrors).max() > SAME_BAG:
+        nonlocal count
+        thumbnail = _thumbnail(sample)
+        mirrors = np.stack([thumbnail.ravel(), thumbnail[:, ::-1].ravel()], 1)
+        if (kept[:count] @ mirrors > SAME_BAG).any():
             return False
-        kept.append(centred.ravel())
+        kept[count] = thumbnail.ravel()
+        count += 1
         return True
 
-    sources = [bgmix.Dataset(path, name) for name in (scored, train)]
-    unique = [source.select(index for index in range(len(source)) if is_new(source[index])) for source in sources]
-    return Splits(train=unique[1], scored=unique[0])
+    return [source.select(index for index in range(len(source)) if is_new(source[index])) for source in sources]
 
 
-def hold_out(train: bgmix.Source) -> Splits:
-    """Divide the training images, for choosing recipes."""
-    order = np.random.RandomState(0).permutation(len(train)).tolist()
-    held = round(HELD_OUT_SHARE * len(train))
-    return Splits(train=train.select(sorted(order[held:])), scored=train.select(sorted(order[:held])))
+def without_masks(source: bgmix.Source) -> bgmix.Source:
+    scans = (source[index] for index in range(len(source)))
+    return bgmix.Samples([(scan.image, scan.boxes, scan.labels) for scan in scans], source.classes)
 
 
-def clutter(scored: bgmix.Source) -> bgmix.Source:
-    """Multiply two threat-free parts of other scored bags over each image's first item."""
-    draw = bgmix.SelfPatchMixup(source="other_image", blend="transmit", content_aware=True, patches=1, alpha=0.7)
-    twice = bgmix.Sequence([draw, draw])
-    samples = []
-    for index in range(len(scored)):
-        image, boxes, labels = scored[index][:3]
-        others = scored.select(other for other in range(len(scored)) if other != index)
-        drawn = twice(image, boxes, labels, seed=0, index=index, bank=others).plan
-        assert drawn is not None
-        plan = drawn.to_dict()
-        for op in plan["ops"]:
-            size = np.array(op["to"][2:])
-            corner = np.clip((boxes[0, :2] + boxes[0, 2:] - size) / 2, 0, np.array(image.shape[1::-1]) - size)
-            op["to"][:2] = corner.astype(int).tolist()
-        samples.append(bgmix.replay(bgmix.Plan(json.dumps(plan)), image, boxes, labels, bank=others))
-    return bgmix.Samples(samples, scored.classes)
+def _thumbnail(sample: bgmix.Sample) -> NDArray[np.float32]:
+    """A small grey copy with mean 0 and length 1, so that a dot product is a correlation."""
+    small = cv2.resize(sample.image.mean(2, dtype=np.float32), THUMBNAIL, interpolation=cv2.INTER_AREA)
+    centred: NDArray[np.float32] = (small - small.mean()).astype(np.float32)
+    centred /= np.linalg.norm(centred)
+    return centred

@@ -1,53 +1,71 @@
-"""A small detector: a pretrained ResNet-18 to its third stage, and one dense anchor-free level."""
+"""A small detector: a pretrained MobileNetV4 to stride 16, and one dense anchor-free level."""
 
 import timm
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.nn.utils import fuse_conv_bn_eval
 from torchvision import ops
 
+import bgmix
+
+BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 STRIDE = 16
 WIDTH = 96
 
 
-class Detector(nn.Module):
+class Backbone(nn.Module):
+    """The pretrained layers. Those to stride 4 are frozen: they have few weights, and cost much to train."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        net = timm.create_model(BACKBONE, pretrained=True)
+        stem = [net.get_submodule(name) for name in ("conv_stem", "bn1", "blocks.0")]
+        self.frozen = nn.Sequential(*stem).requires_grad_(False)
+        self.to_stride_8 = net.get_submodule("blocks.1")
+        self.to_stride_16 = net.get_submodule("blocks.2")
+
+    def forward(self, images: Tensor) -> Tensor:
+        # In training mode, the frozen layers' norms would follow each batch.
+        self.frozen.eval()
+        with _half_precision(images.device):
+            early = self.to_stride_8(self.frozen(images))
+        # Depthwise convolutions train slower in bfloat16 than in float32.
+        late: Tensor = self.to_stride_16(early.float())
+        return late
+
+
+class Head(nn.Module):
     """Each cell predicts class scores and its distances to a box's four sides, as in FCOS."""
 
     def __init__(self, classes: int) -> None:
         super().__init__()
-        resnet = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
-        parts = dict(resnet.named_children())
-        # The first stage is frozen, as in MMDetection's configs, so its norms fold into its weights.
-        for owner in [resnet, *parts["layer1"].children()]:
-            children = dict(owner.named_children())
-            for conv, norm in ("conv1", "bn1"), ("conv2", "bn2"):
-                if isinstance(weights := children.get(conv), nn.Conv2d):
-                    setattr(owner, conv, fuse_conv_bn_eval(weights, children[norm]))  # type: ignore[arg-type]
-                    setattr(owner, norm, nn.Identity())
-        stem = [resnet.get_submodule("conv1"), parts["maxpool"], parts["act1"], parts["layer1"]]
-        self.frozen = nn.Sequential(*stem).requires_grad_(False)
-        self.backbone = nn.Sequential(parts["layer2"], parts["layer3"])
-        self.neck = nn.Sequential(_block(256, WIDTH), _block(WIDTH, WIDTH))
+        self.neck = nn.Sequential(_block(WIDTH, WIDTH), _block(WIDTH, WIDTH))
         self.scores = nn.Conv2d(WIDTH, classes, 3, padding=1)
         self.sides = nn.Conv2d(WIDTH, 4, 3, padding=1)
         for layer, bias in (self.scores, -4.0), (self.sides, 0.0):
             nn.init.normal_(layer.weight, std=0.01)
             layer.bias = nn.Parameter(torch.full([layer.out_channels], bias))
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return logits (images × cells × classes), boxes (images × cells × 4) and cell centres."""
-        with torch.autocast(images.device.type, torch.bfloat16, enabled=_has_bfloat16(images.device)):
-            features = self.neck(self.backbone(self.frozen(images))).float()
-        rows, columns = (torch.arange(side, device=images.device) for side in features.shape[2:])
+        with _half_precision(features.device):
+            features = self.neck(features).float()
+        rows, columns = (torch.arange(side, device=features.device) for side in features.shape[2:])
         centres = (torch.cartesian_prod(rows, columns).flip(1) + 0.5) * STRIDE
         sides = self.sides(features).flatten(2).mT.clamp(max=4).exp() * STRIDE
         boxes = torch.cat([centres - sides[..., :2], centres + sides[..., 2:]], -1)
         return self.scores(features).flatten(2).mT, boxes, centres
 
+
+class Detector(nn.Module):
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.backbone = Backbone()
+        self.head = Head(classes)
+
     def loss(self, images: Tensor, boxes: list[Tensor], labels: list[Tensor]) -> Tensor:
         """Quality focal loss on scores, whose target is the box's IoU, and GIoU loss on boxes."""
-        logits, predicted, centres = self(images)
+        logits, predicted, centres = self.head(self.backbone(images))
         owners = [_assign(centres, truth) for truth in boxes]
         positive = torch.stack(owners) >= 0
         truth = torch.cat([own[owner[owner >= 0]] for own, owner in zip(boxes, owners, strict=True)])
@@ -63,7 +81,7 @@ class Detector(nn.Module):
     @torch.no_grad()
     def detect(self, images: Tensor, limit: int = 20) -> list[tuple[Tensor, Tensor, Tensor]]:
         """Return each image's boxes, classes and scores."""
-        logits, boxes, _ = self(images)
+        logits, boxes, _ = self.head(self.backbone(images))
         found = []
         for scores, candidates in zip(logits.sigmoid(), boxes, strict=True):
             cells, classes = (scores > 0.02).nonzero(as_tuple=True)
@@ -72,12 +90,21 @@ class Detector(nn.Module):
         return found
 
 
+def as_input(batch: bgmix.Batch, device: torch.device) -> Tensor:
+    """View an NHWC batch as NCHW in channels-last order, which convolutions run fastest on."""
+    return torch.from_numpy(batch.images).permute(0, 3, 1, 2).to(device)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+
+
 def _block(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    return torch.cuda.is_bf16_supported() if device.type == "cuda" else bool(torch.cpu._is_avx512_bf16_supported())
+def _half_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
 
 def _assign(centres: Tensor, boxes: Tensor) -> Tensor:

@@ -1,126 +1,147 @@
-"""Write docs/accuracy.md and its plot from results.json and search.json."""
+"""The study's tables and plot, from the runs that `study.json` asks for."""
 
-import json
 from collections import defaultdict
+from itertools import permutations
 from pathlib import Path
 from string import Template
-from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy import stats
 
-HERE = Path(__file__).parent
-METRICS = ("ap", "ap50", "ap75")
-TARGET = 3.4
+import design
+import results
+from design import REFERENCE, STAGES
+from intervals import Estimate, Seeds, gain
+from results import Result
+from schema import Study
 
-Result = dict[str, Any]
-Arms = dict[str, dict[int, Result]]
+Arms = dict[str, Seeds]
 
-
-class Estimate(NamedTuple):
-    """A mean with half the width of its 95% interval."""
-
-    mean: float
-    margin: float
-
-    def gain(self) -> str:
-        text = f"{self.mean:+.1f} ({self.mean - self.margin:+.1f}, {self.mean + self.margin:+.1f})".replace("-", "−")
-        return f"**{text}**" if abs(self.mean) > self.margin else text
+SECONDS_AN_HOUR = 3600
 
 
-def estimate(runs: dict[int, Result], metric: str, baseline: dict[int, Result] | None = None) -> Estimate:
-    """Return the mean over seeds, or the mean difference from the baseline's runs of the same seeds.
+def write(study: Study, folder: Path, template: Path, page: Path) -> None:
+    """Fill in the template from the results in `folder`. The plot goes into `images` beside the page."""
+    searched = _finished(study, "search", folder)
+    test_runs = _finished(study, "test", folder)
+    tested = _by_dataset(test_runs)
+    seconds = sum(run["cpu_seconds"] for run in searched + test_runs)
+    usual = [run for run in searched if run["epochs"] == study.datasets[run["dataset"]].epochs]
+    text = Template(template.read_text()).substitute(
+        _named_gains(tested),
+        scores=_scores(tested),
+        parts=_parts(tested),
+        schedule=_schedule(searched),
+        search=_search(_by_dataset(usual)),
+        core_hours=f"{seconds / SECONDS_AN_HOUR:.1f}",
+    )
+    if tested:
+        (page.parent / "images").mkdir(exist_ok=True)
+        _plot(tested, page.parent / "images" / "accuracy.png")
+    page.write_text(text)
 
-    Its variance is that over seeds plus that over resamples of the scored images, and the degrees
-    of freedom are Satterthwaite's.
-    """
 
-    def values(run: Result) -> list[float]:
-        return [run[metric], *run["resampled"][metric]]
-
-    seeds = [seed for seed in runs if baseline is None or seed in baseline]
-    table = np.array([np.subtract(values(runs[seed]), values(baseline[seed]) if baseline else 0) for seed in seeds])
-    if len(seeds) < 2:
-        return Estimate(float(table[:, 0].mean()), np.inf)
-    over_seeds, over_images = table[:, 0].var(ddof=1) / len(seeds), table[:, 1:].mean(0).var(ddof=1)
-    variance = over_seeds + over_images
-    freedom = variance**2 / (over_seeds**2 / (len(seeds) - 1) + over_images**2 / (table.shape[1] - 2))
-    return Estimate(float(table[:, 0].mean()), float(stats.t.ppf(0.975, freedom) * np.sqrt(variance)))
+def _finished(study: Study, stage: str, folder: Path) -> list[Result]:
+    stored = results.load(folder / STAGES[stage])
+    found = (results.find(stored, run) for run in design.runs(study, stage))
+    return [result for result in found if result is not None]
 
 
-def markdown(header: list[str], rows: list[list[str]]) -> str:
+def _by_dataset(runs: list[Result]) -> dict[str, Arms]:
+    datasets: dict[str, Arms] = defaultdict(lambda: defaultdict(dict))
+    for run in runs:
+        datasets[run["dataset"]][run["arm"]][run["seed"]] = run
+    return {name: dict(arms) for name, arms in datasets.items()}
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    if not rows:
+        return "There are no such runs."
     return "\n".join("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows])
 
 
-def by_arm(results: list[Result], part: str | None = None) -> Arms:
-    """Group runs by arm and seed, best arm first; with `part`, only that part of each run."""
-    arms: Arms = defaultdict(dict)
-    for result in results:
-        arms[result["arm"]][result["seed"]] = result[part] if part else result
-    return dict(sorted(arms.items(), key=lambda arm: -np.mean([run["ap"] for run in arm[1].values()])))
+def _mean(seeds: Seeds, metric: str = "ap") -> str:
+    return f"{np.mean([run[metric] for run in seeds.values()]):.1f}"
 
 
-def scores(arms: Arms) -> str:
+def _marked(estimate: Estimate) -> str:
+    return f"**{estimate}**" if estimate.excludes_zero() else str(estimate)
+
+
+def _gain(arms: Arms, name: str) -> str:
+    return "" if name == REFERENCE else _marked(gain(arms[name], arms[REFERENCE]))
+
+
+def _scores(datasets: dict[str, Arms]) -> str:
     rows = []
-    for name, runs in arms.items():
-        rows.append([f"`{name}`", str(len(runs))])
-        for metric in METRICS:
-            level = estimate(runs, metric)
-            gain = "" if name == "baseline" else estimate(runs, metric, arms["baseline"]).gain()
-            rows[-1] += [f"{level.mean:.1f} ± {level.margin:.1f}", gain]
-    return markdown(["arm", "seeds", "AP", "gain", "AP50", "gain", "AP75", "gain"], rows)
+    for dataset, arms in datasets.items():
+        for name, seeds in arms.items():
+            levels = [_mean(seeds, metric) for metric in ("ap50", "ap75", "ap")]
+            rows.append([f"`{dataset}`", f"`{name}`", str(len(seeds)), *levels, _gain(arms, name)])
+    return _table(["data", "arm", "seeds", "AP50", "AP75", "AP", f"gain over `{REFERENCE}`"], rows)
 
 
-def search(results: list[Result]) -> str:
+def _parts(datasets: dict[str, Arms]) -> str:
+    """One table for each dataset that has several test sets."""
+    tables = []
+    for dataset, arms in datasets.items():
+        names = next(iter(arms[REFERENCE].values())).get("parts", {})
+        parts = [_part(arms, name) for name in names]
+        rows = [[f"`{arm}`", *(f"{_mean(part[arm])} {_gain(part, arm)}".strip() for part in parts)] for arm in arms]
+        if parts:
+            tables.append(_table([f"`{dataset}`", *(f"`{name}`: AP, gain" for name in names)], rows))
+    return "\n\n".join(tables)
+
+
+def _part(arms: Arms, name: str) -> Arms:
+    return {arm: {seed: run["parts"][name] for seed, run in seeds.items()} for arm, seeds in arms.items()}
+
+
+def _named_gains(datasets: dict[str, Arms]) -> dict[str, str]:
+    """For a template's prose: `$pidray_128_paper_over_geometry`, and so on for any two arms with the same seeds."""
+    return {
+        f"{dataset}_{name}_over_{other}".replace("-", "_"): _marked(gain(arms[name], arms[other]))
+        for dataset, arms in datasets.items()
+        for name, other in permutations(arms, 2)
+        if arms[name].keys() <= arms[other].keys()
+    }
+
+
+def _schedule(searched: list[Result]) -> str:
+    """The baseline's held-out AP after schedules of several lengths."""
+    lengths: dict[str, list[Result]] = defaultdict(list)
+    for run in sorted(searched, key=lambda run: run["epochs"]):
+        if run["arm"] == "baseline":
+            lengths[run["dataset"]].append(run)
     rows = []
-    for name, runs in by_arm(results).items():
-        first, each = runs[min(runs)], ", ".join(f"{runs[seed]['ap']:.1f}" for seed in sorted(runs))
-        rows.append([f"`{name}`", *(str(first[key]) for key in ("size", "epochs", "clean_epochs")), each])
-    return markdown(["candidate", "size", "epochs", "of them clean", "AP of each seed"], rows)
+    for dataset, runs in lengths.items():
+        epochs = ", ".join(str(run["epochs"]) for run in runs)
+        levels = [", ".join(f"{run[metric]:.1f}" for run in runs) for metric in ("ap", "ap50")]
+        rows.append([f"`{dataset}`", epochs, *levels])
+    return _table(["data", "epochs", "AP", "AP50"], rows)
 
 
-def plot(panels: dict[str, Arms], path: Path) -> None:
-    names = [name for name in next(iter(panels.values())) if name != "baseline"][::-1]
-    figure = Figure(figsize=(9, 1.2 + 0.3 * len(names)), layout="constrained")
-    for axes, (title, arms) in zip(figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True):
-        gains = np.array([estimate(arms[name], "ap", arms["baseline"]) for name in names])
+def _search(datasets: dict[str, Arms]) -> str:
+    def each_seed(seeds: Seeds) -> str:
+        return ", ".join(f"{seeds[seed]['ap']:.1f}" for seed in sorted(seeds))
+
+    names = dict.fromkeys(name for arms in datasets.values() for name in arms)
+    rows = [[f"`{name}`", *(each_seed(arms.get(name, {})) for arms in datasets.values())] for name in names]
+    return _table(["candidate", *(f"`{dataset}`" for dataset in datasets)], rows)
+
+
+def _plot(datasets: dict[str, Arms], path: Path) -> None:
+    names = list(dict.fromkeys(name for arms in datasets.values() for name in arms if name != REFERENCE))
+    figure = Figure(figsize=(2.6 * len(datasets), 1.2 + 0.3 * len(names)), layout="constrained")
+    panels = figure.subplots(1, len(datasets), sharey=True, squeeze=False)[0]
+    for axes, (dataset, arms) in zip(panels, datasets.items(), strict=True):
+        shown = [name for name in names if name in arms]
+        gains = np.array([gain(arms[name], arms[REFERENCE]) for name in shown])
         axes.axvline(0, color="grey", linewidth=1)
-        axes.errorbar(gains[:, 0], names, xerr=gains[:, 1], fmt="o", color="#1f5fbf", capsize=3)
-        axes.set(title=title, xlabel="AP gained over the baseline, with 95% interval")
+        axes.errorbar(gains[:, 0], list(map(names.index, shown)), xerr=gains[:, 1], fmt="o", color="#1f5fbf", capsize=3)
+        axes.set_title(dataset)
         axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_yticks(range(len(names)), names)
+    panels[0].invert_yaxis()
+    figure.supxlabel(f"AP gained over {REFERENCE}, with 95% interval", fontsize="medium")
     figure.savefig(path, dpi=130)
-
-
-def section(results: list[Result], name: str, out: Path) -> str:
-    """Report one dataset at one input size and schedule."""
-    plain, cluttered = by_arm(results), by_arm(results, "synthetic_clutter")
-    plot({"Real scans": plain, "With synthetic clutter": cluttered}, out / "images" / f"accuracy-{name}.png")
-    gain, first = estimate(plain["recommended"], "ap", plain["baseline"]), results[0]
-    return Template((HERE / "section.md").read_text()).substitute(
-        first,
-        name=name,
-        trained=first["images"][0],
-        scored=first["images"][1],
-        scores=scores(plain),
-        cluttered=scores(cluttered),
-        recommended=gain.gain(),
-        paper=estimate(plain["paper"], "ap", plain["baseline"]).gain(),
-        over_turns=estimate(plain["recommended"], "ap", plain["turns"]).gain(),
-        verdict="meets" if gain.mean >= TARGET and gain.mean > gain.margin else "misses",
-        target=TARGET,
-    )
-
-
-def write(folder: Path, out: Path) -> None:
-    """Read the results in `folder`, and write `accuracy.md` and `images/` into `out`."""
-    studies = defaultdict(list)
-    for result in json.loads((folder / "results.json").read_text()):
-        studies["{dataset}-{size}-{epochs}".format(**result)].append(result)
-    (out / "images").mkdir(parents=True, exist_ok=True)
-    searched = json.loads((folder / "search.json").read_text()) if (folder / "search.json").exists() else []
-    page = Template((HERE / "page.md").read_text()).substitute(
-        sections="\n".join(section(results, name, out) for name, results in studies.items()),
-        search=search([result for result in searched if result["dataset"] == searched[0]["dataset"]]),
-    )
-    (out / "accuracy.md").write_text(page)

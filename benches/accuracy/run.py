@@ -4,81 +4,97 @@ Each finished run is saved at once, so the command can be stopped and started ag
 """
 
 import argparse
-import json
 import multiprocessing
 import os
+import signal
+import sys
+import time
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+import torch
+
+import data
+import design
 import report
-from training import Run, train_and_score
+import results
+import scoring
+from design import STAGES, Run
+from detector import has_bfloat16
+from results import Result
+from schema import Study
+from training import train
 
-HERE = Path(__file__).parent
-FILES = {"search": "search.json", "final": "results.json"}
-
-
-def planned(stage: str, arguments: argparse.Namespace) -> list[Run]:
-    """List a stage's runs seed by seed, so that an unfinished study is still balanced."""
-    recipes = json.loads((HERE / "recipes.json").read_text())
-
-    def config(steps: list[str]) -> dict[str, Any]:
-        return {"type": "sequence", "steps": [recipes["steps"][step] for step in steps]}
-
-    runs = [
-        Run(
-            dataset=arguments.dataset.resolve().name,
-            stage=stage,
-            arm=name,
-            seed=seed,
-            size=arguments.size or arm.get("size", recipes["size"]),
-            epochs=arguments.epochs or arm.get("epochs", recipes["epochs"]),
-            clean_epochs=arm.get("clean_epochs", 0),
-            config=config(arm["steps"]),
-        )
-        for name, arm in recipes[stage].items()
-        for seed in range(arm["seeds"])
-    ]
-    return sorted(runs, key=lambda run: run.seed)
+HERE = Path(__file__).resolve().parent
+RESAMPLES = 200
 
 
-def load(path: Path) -> list[dict[str, Any]]:
-    return list(json.loads(path.read_text())) if path.exists() else []
+def execute(run: Run, folder: Path) -> Result:
+    """Train one detector, and score its last epoch."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    splits = data.open_splits(folder / run.folder, tuple(run.tests), run.held_out)
+    if run.scans > len(splits.train):
+        raise ValueError(f"{run.dataset}: {run.scans} scans are asked for, but only {len(splits.train)} remain")
+
+    start = time.process_time()
+    scans = splits.train.select(range(run.scans))
+    model = train(run, scans if run.masks else data.without_masks(scans))
+    classes = len(splits.train.classes)
+    scored = splits.tests if run.stage == "test" else {"held_out": splits.held_out}
+    resamples = RESAMPLES if run.stage == "test" else 0
+    parts = {name: scoring.detect(model, source, run.scored_view) for name, source in scored.items()}
+
+    result = asdict(run) | scoring.score([scan for part in parts.values() for scan in part], classes, resamples)
+    if len(parts) > 1:
+        result["parts"] = {name: scoring.score(part, classes, resamples) for name, part in parts.items()}
+    result["scored"] = {name: len(part) for name, part in parts.items()}
+    device = next(model.parameters()).device
+    seconds = round(time.process_time() - start)
+    return result | {"device": device.type, "bfloat16": has_bfloat16(device), "cpu_seconds": seconds}
 
 
-def save(path: Path, results: list[dict[str, Any]]) -> None:
-    lines = (json.dumps(result, separators=(",", ":")) for result in results)
-    partial_file = path.with_suffix(".partial")
-    partial_file.write_text("[\n" + ",\n".join(lines) + "\n]\n")
-    partial_file.replace(path)
+def complete(study: Study, stage: str, path: Path, folder: Path, jobs: int) -> None:
+    """Add the stage's missing runs to the results at `path`."""
+    done = results.load(path)
+    missing = [run for run in design.runs(study, stage) if results.find(done, run) is None]
+    print(f"{stage}: {len(missing)} runs to go", flush=True)
+    if not missing:
+        return
+    # Only this process hears Ctrl-C, and it ends the workers.
+    deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    with multiprocessing.get_context("spawn").Pool(min(jobs, len(missing)), deaf) as pool:
+        for result in pool.imap_unordered(partial(execute, folder=folder), missing):
+            results.append(path, result)
+            print("{dataset}, {arm}, seed {seed}: AP {ap}, in {cpu_seconds} s".format(**result), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dataset", type=Path, help="the dataset's folder")
-    parser.add_argument("--splits", nargs=2, default=["train", "val"], metavar=("TRAIN", "SCORED"))
-    parser.add_argument("--stage", choices=list(FILES), help="only this stage (default: both, in order)")
-    parser.add_argument("--size", type=int, help="the input's side (default: that of recipes.json)")
-    parser.add_argument("--epochs", type=int, help="(default: that of recipes.json)")
+    parser.add_argument("data", type=Path, help="the folder that holds the datasets")
+    parser.add_argument("--study", type=Path, default=HERE / "study.json", help="a JSON file; results go beside it")
+    parser.add_argument("--stage", choices=STAGES, help="only this stage (default: both, in order)")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="runs at a time")
-    parser.add_argument("--out", type=Path, default=HERE, help="the folder of the results")
     arguments = parser.parse_args()
 
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    work = partial(train_and_score, path=arguments.dataset, split_names=tuple(arguments.splits))
-    for stage in [arguments.stage] if arguments.stage else FILES:
-        path = arguments.out / FILES[stage]
-        done = load(path)
-        missing = [run for run in planned(stage, arguments) if not any(asdict(run).items() <= d.items() for d in done)]
-        print(f"{stage}: {len(missing)} runs to go", flush=True)
-        with multiprocessing.get_context("spawn").Pool(max(1, min(arguments.jobs, len(missing)))) as pool:
-            for result in pool.imap_unordered(work, missing):
-                save(path, [*load(path), result])
-                print("{arm} seed {seed}: AP {ap}, AP50 {ap50}, {cpu_seconds} s".format(**result), flush=True)
-    if arguments.stage != "search":
-        report.write(arguments.out, HERE.parents[1] / "docs" if arguments.out == HERE else arguments.out)
+    study = design.load(arguments.study)
+    out = arguments.study.resolve().parent
+    for stage in [arguments.stage] if arguments.stage else STAGES:
+        complete(study, stage, out / STAGES[stage], arguments.data, arguments.jobs)
+
+    if arguments.stage == "search":
+        return
+    if out == HERE:
+        report.write(study, out, HERE / "page.md", HERE.parents[1] / "docs" / "accuracy.md")
+    else:
+        report.write(study, out, HERE / "tables.md", out / "accuracy.md")
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("Stopped. The same command goes on from the finished runs.")

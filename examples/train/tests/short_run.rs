@@ -3,6 +3,9 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
+/// A config of the test's own, since how fast the loss falls depends on it.
+const CONFIG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/short_run.json");
+
 fn train(out: &Path, more: &[&str]) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bgmix-train"));
     command
@@ -10,6 +13,7 @@ fn train(out: &Path, more: &[&str]) -> Output {
             "--bags", "200", "--size", "64", "--batch", "4", "--epochs", "6", "--out",
         ])
         .arg(out)
+        .args(["--config", CONFIG])
         .args(more)
         .output()
         .unwrap()
