@@ -70,5 +70,7 @@ def test_the_recipes_run(user):
     assert len(DATASETS.build(config.val_dataloader.dataset)[0]["data_samples"].gt_instances)
     np.random.seed(0)
     dataset = DATASETS.build(config.train_dataloader.dataset)
-    objects = sum(len(dataset[index]["data_samples"].gt_instances) for index in range(len(dataset)))
-    assert objects > sum(len(bag.boxes) for bag in bgmix.Dataset("path/to/coco", "train"))
+    # A turn can push objects out, so only a sample with more of them than its scan shows that the bank is used.
+    labelled = [len(dataset.get_data_info(index)["instances"]) for index in range(len(dataset))]
+    gained = [len(dataset[index]["data_samples"].gt_instances) - own for index, own in [*enumerate(labelled)] * 4]
+    assert max(gained) == 1
