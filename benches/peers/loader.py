@@ -42,12 +42,17 @@ FIT = bgmix.Sequence(
 
 
 class Scans(Dataset[tuple[torch.Tensor, Any]]):
-    def __init__(self, folder: Path, source: bgmix.Source, mode: str) -> None:
+    def __init__(self, folder: Path, source: bgmix.Source, mode: str, turns: bool = False) -> None:
+        """With `turns`, the geometry of the `recommended` preset takes the place of Background Mixup."""
+        self.turns = turns
         chosen = range(0, len(source), -(-len(source) // PEER_IMAGES))
         self.paths = [str(folder / source.keys[index]) for index in chosen]
         self.boxes = [source[index].boxes for index in chosen]
 
         steps = [A.HorizontalFlip(), A.LongestMaxSize(512), A.PadIfNeeded(512, 512, position="top_left", fill=255)]
+        if turns:
+            affine = A.Affine(scale=(0.8, 1.2), translate_percent=(-0.1, 0.1), rotate=(-45, 45), fill=255, p=0.75)
+            steps = [A.RandomRotate90(p=1), affine, *steps]
         if mode != "u8":
             steps.append(A.Normalize(MEAN, STD, max_pixel_value=1))
         self.compose = A.Compose(steps, A.BboxParams("pascal_voc", ["labels"], clip=True))
@@ -58,7 +63,8 @@ class Scans(Dataset[tuple[torch.Tensor, Any]]):
     def __getitem__(self, index: int) -> tuple[torch.Tensor, Any]:
         image, boxes = cv2.imread(self.paths[index], cv2.IMREAD_COLOR_RGB), self.boxes[index]
         assert image is not None
-        painters.background_mixup(image, boxes.tolist())
+        if not self.turns:
+            painters.background_mixup(image, boxes.tolist())
         output = self.compose(image=image, bboxes=boxes, labels=np.zeros(len(boxes)))
         return torch.from_numpy(output["image"]).permute(2, 0, 1), output["bboxes"]
 
@@ -98,6 +104,13 @@ def ours(source: bgmix.Source, transform: Any = FIT, **options: Any) -> float:
     return statistics.median(rates[1:])
 
 
+def first_epoch(source: bgmix.Source, transform: Any, **options: Any) -> float:
+    """Return the rate of a new loader's first epoch, with the time that it takes to make the loader."""
+    start = time.perf_counter()
+    loader = bgmix.Loader(source, transform, size=512, batch_size=BATCH, **options)
+    return sum(len(batch.images) for batch in loader) / (time.perf_counter() - start)
+
+
 def throughput(data: Path | None) -> None:
     if data is None:
         return
@@ -133,6 +146,25 @@ def projection(data: Path | None) -> None:
             shares = [ours(source, projecting) / paper, ours(source, projecting, bank=library) / paper]
             rows.append([root, len(source), paper, *(f"{share:.0%}" for share in shares)])
     table("The loader with projection", ["set", "images", "`paper`, a second", "from boxes", "from a library"], rows)
+
+
+def recommended(data: Path | None) -> None:
+    """The peer does only the preset's geometry, since it has no threat projection."""
+    if data is None:
+        return
+    rows = []
+    fitted = bgmix.Sequence(["recommended", FIT.config["steps"][-1]])
+    for name in "SIXray", "OPIXray", "PIDray as PNG":
+        root, split, kind, copies = SETS[name]
+        with copy_of(data / root, split, kind, copies) as folder, tempfile.TemporaryDirectory() as parent:
+            source, library = bgmix.Dataset(folder), Path(parent, "library")
+            peer = pytorch(Scans(folder, source, "f32", turns=True))
+            rates = [ours(source, fitted), ours(source, fitted, cache_bytes=16 << 30), first_epoch(source, fitted)]
+            bgmix.cut_items(source, library)
+            rates.append(first_epoch(source, fitted, bank=library))
+            rows.append([name, peer, *(f"{own:,.0f} ({times(own / peer)})" for own in rates)])
+    header = ["set", "PyTorch", "bgmix", "in memory", "first epoch", "first epoch, from a library"]
+    table("The `recommended` preset, in images a second", header, rows)
 
 
 def stages(data: Path | None) -> None:

@@ -33,13 +33,14 @@ TABLES = {
     "yolo": yolo.throughput,
     "loader": loader.throughput,
     "projection": loader.projection,
+    "recommended": loader.recommended,
     "stages": loader.stages,
     "coco": files.coco,
     "augment": files.augment,
 }
 
 
-FROM_PYTHON = {"training", "yolo", "loader", "projection"}
+FROM_PYTHON = {"training", "yolo", "loader", "projection", "recommended"}
 
 
 def main() -> None:
