@@ -53,7 +53,7 @@ impl<S: Source> Cached<S> {
         let take_room = |left: usize| left.checked_sub(bytes);
         if self
             .bytes_left
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_room)
+            .try_update(Ordering::Relaxed, Ordering::Relaxed, take_room)
             .is_ok()
         {
             sample.image.shrink_to_fit();

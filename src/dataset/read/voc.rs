@@ -81,7 +81,7 @@ fn declared_encoding(bytes: &[u8]) -> &'static encoding_rs::Encoding {
     let declared = match quick_xml::Reader::from_reader(bytes).read_event() {
         Ok(quick_xml::events::Event::Decl(declaration)) => declaration
             .encoding()
-            .and_then(|label| encoding_rs::Encoding::for_label(&label.ok()?)),
+            .and_then(|label| encoding_rs::Encoding::for_label(label.ok()?.as_bytes())),
         _ => None,
     };
     // A declaration that could be read as ASCII is not in UTF-16, whatever it says.

@@ -25,7 +25,7 @@ pub(super) struct YamlSplits {
 /// first, so that it opens from anywhere, and last, for a dataset that has been moved.
 pub(super) fn base(yaml: &DataYaml, findings: &mut Findings) -> PathBuf {
     let own_folder = match yaml.file.path.parent() {
-        Some(folder) if folder != "" => folder,
+        Some(folder) if !folder.is_empty() => folder,
         _ => Path::new("."),
     };
     let Some(path) = &yaml.path else {

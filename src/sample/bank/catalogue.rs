@@ -230,7 +230,7 @@ impl Catalogue {
         let items = verdicts.iter().filter_map(|(_, cut)| cut.as_ref().ok());
         let bytes: usize = items.map(|cut| cut.item.bytes()).sum();
         let fits = |used: usize| Some(used + bytes).filter(|&total| total <= ITEM_BYTES);
-        if self.item_bytes.fetch_update(Relaxed, Relaxed, fits).is_ok() {
+        if self.item_bytes.try_update(Relaxed, Relaxed, fits).is_ok() {
             memo.store(Some(Arc::clone(&verdicts)));
         }
         Ok(verdicts)
