@@ -126,6 +126,27 @@ fn voc_with_image_sets_and_either_origin() {
 }
 
 #[test]
+fn voc_is_read_in_the_encoding_that_it_declares() {
+    let xml = voc([100, 50], VOC_GUN);
+    let (before, after) = xml.split_once("Gun").unwrap();
+    let spellings: [(&str, &[u8], &str); 3] = [
+        ("GB2312", b"\xb5\xb6", "刀"),
+        ("ISO-8859-1", b"Cl\xe9", "Clé"),
+        // Programs often declare UTF-16 for a string that they then save as UTF-8.
+        ("utf-16", "刀".as_bytes(), "刀"),
+    ];
+    for (encoding, bytes, name) in spellings {
+        let start = format!("<?xml version=\"1.0\" encoding=\"{encoding}\"?>{before}");
+        let folder = Folder::with(&[("a.jpg", "")]);
+        folder.write(
+            "a.xml",
+            [start.as_bytes(), bytes, after.as_bytes()].concat(),
+        );
+        assert_eq!(folder.open().unwrap().classes()[0].name, name);
+    }
+}
+
+#[test]
 fn yolo_names_from_any_of_their_files() {
     for (file, text, name) in [
         ("data.yaml", "names: [x, 'no: yes']", "no: yes"),
