@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import pytest
 import bgmix
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
+# A shell's background job ignores Ctrl-C, and so would the programs that tests start and interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 ROOT = Path(__file__).parents[2]
 
 
