@@ -109,14 +109,14 @@ def _named_gains(datasets: dict[str, Arms]) -> dict[str, str]:
 
 def _schedule(searched: list[Result]) -> str:
     """The baseline's held-out AP after schedules of several lengths, with its first seed."""
-    baselines = [run for run in searched if run["arm"] == "baseline"]
-    first_seed = min((run["seed"] for run in baselines), default=None)
-    lengths: dict[str, list[Result]] = defaultdict(list)
-    for run in sorted(baselines, key=lambda run: run["epochs"]):
-        if run["seed"] == first_seed:
-            lengths[run["dataset"]].append(run)
+    baselines: dict[str, list[Result]] = defaultdict(list)
+    for run in sorted(searched, key=lambda run: run["epochs"]):
+        if run["arm"] == "baseline":
+            baselines[run["dataset"]].append(run)
     rows = []
-    for dataset, runs in lengths.items():
+    for dataset, all_seeds in baselines.items():
+        first_seed = min(run["seed"] for run in all_seeds)
+        runs = [run for run in all_seeds if run["seed"] == first_seed]
         epochs = ", ".join(str(run["epochs"]) for run in runs)
         levels = [", ".join(f"{run[metric]:.1f}" for run in runs) for metric in ("ap", "ap50")]
         rows.append([f"`{dataset}`", epochs, *levels])

@@ -127,6 +127,14 @@ def test_a_study_runs_repeats_and_reports(small_study, monkeypatch):
     assert "| `bags` | `easy`: AP, gain | `hard`: AP, gain |" in (folder / "accuracy.md").read_text()
 
 
+def test_the_schedule_has_each_datasets_own_first_seed():
+    runs = [
+        {"dataset": dataset, "arm": "baseline", "seed": seed, "epochs": 8, "ap": ap, "ap50": 2 * ap}
+        for dataset, seed, ap in [("a", 1, 9.0), ("a", 0, 1.0), ("b", 5, 3.0)]
+    ]
+    assert report._schedule(runs).splitlines()[2:] == ["| `a` | 8 | 1.0 | 2.0 |", "| `b` | 8 | 3.0 | 6.0 |"]
+
+
 def test_a_study_without_finished_runs_says_so(small_study):
     page = small_study.with_name("accuracy.md")
     report.write(design.load(small_study), small_study.parent, STUDY / "tables.md", page)
